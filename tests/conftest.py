@@ -86,13 +86,13 @@ def table(tmp_path):
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    """Call this to read small files as large ones are: in pieces, with Arrow's kernels, on disk."""
+    """Call this to read small files as large ones are: in pieces, on threads, on disk."""
 
     def switch(piece_bytes=40):
         for name, value in {
             "io.tables.delimited._PIECE_BYTES": piece_bytes,
             "io.tables.delimited._PIECE_BYTES_A_COLUMN": 1,
-            "io.tables.arrow._FEWEST_CELLS": 0,
+            "data.cells._RUN": 7,
             "io.tables.grid._MOST_BYTES_HELD": 200,
             "io.tables.tables._MOST_CELLS_HELD": 0,
             "data.spill.LEAST_BYTES": 16,

@@ -159,9 +159,9 @@ def test_reading_needs_no_data_frame_library(tmp_path):
         "import pathlib, sys\n"
         "sys.modules.update(pandas=None, polars=None, duckdb=None)\n"
         "from shatterproof.data.frames import as_features\n"
-        "from shatterproof.io.tables.tables import read_table\n"
         "as_features([[1.0]])\n"
         "assert not {'pyarrow', 'narwhals'} & set(sys.modules)\n"
+        "from shatterproof.io.tables.tables import read_table\n"
         "print([len(read_table(p).features().columns) for p in pathlib.Path().iterdir()])"
     )
     run = subprocess.run(

@@ -1,53 +1,155 @@
-"""A column of text, packed so that a million cells cost little more than their characters."""
+"""A column of text, which Arrow holds. Arrow's own ways to and from NumPy would import pandas."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import compute
 
-from shatterproof.arrays import Floats, Ints
+from shatterproof.arrays import Bools, Floats, Ints
+from shatterproof.data.threads import threaded
 
-BOUNDARY = "\0"
-
-_BLOCK_CELLS = 4096
+_RUN = 2**16
+_NUL = "\N{SYMBOL FOR NULL}"
+_OTHER_MARK, _DASHES = bytes.maketrans(b".,", b",."), bytes.maketrans(b"/", b"-")
+# Arrow alone would also take the year 0, and an hour with no minutes.
+_STAMP = (
+    r"^(?:[1-9]\d|0[1-9])\d\d(?:-\d\d-|/\d\d/)\d\d"
+    r"(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d(?::?[0-5]\d)?)?)?$"
+)
 
 
 @dataclass(frozen=True)
 class Cells:
-    """`n` cells. Each block is a run of them joined by `BOUNDARY`."""
+    """Strings, none of them null. A NUL character reads as the symbol for one."""
 
-    blocks: Sequence[str]
-    n: int
+    array: pa.ChunkedArray
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Cells":
-        starts = range(0, len(texts), _BLOCK_CELLS)
-        return cls([packed(texts[start : start + _BLOCK_CELLS]) for start in starts], len(texts))
+        runs = (_strings(texts[at : at + _RUN]) for at in range(0, len(texts), _RUN))
+        return cls(pa.chunked_array(list(runs), pa.string()))
+
+    @classmethod
+    def from_arrow(cls, chunks: Iterable[pa.Array]) -> "Cells":
+        """Anything that Arrow can write as text. A null is an empty cell."""
+        whole = pa.chunked_array([chunk.cast(pa.string()) for chunk in chunks], pa.string())
+        return cls(whole.fill_null(_strings([""])[0]))
 
     def __len__(self) -> int:
-        return self.n
+        return len(self.array)
 
     def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(block.split(BOUNDARY) for block in self.blocks)
+        runs = (c[at : at + 1024] for c in self.array.chunks for at in range(0, len(c), 1024))
+        return chain.from_iterable(map(_listed, runs))
 
-    def holds(self, sign: str) -> bool:
-        """False only if no cell has `sign` in it."""
-        return any(sign in block for block in self.blocks)
-
-    def parsed(self, mark: str) -> Iterable[Floats | None]:
-        """The numbers of each block that its reader can parse at once, and None for the others."""
-        return [None] * len(self.blocks)
+    def __getitem__(self, rows: slice | Bools) -> "Cells":
+        return Cells(self.array[rows] if isinstance(rows, slice) else filtered(self.array, rows))
 
     def distinct(self) -> tuple[list[str], Ints]:
         """The different texts in the order they first appear, and each cell's index among them."""
-        index = dict(zip(dict.fromkeys(self), count()))
-        return list(index), np.fromiter(map(index.__getitem__, self), np.int64, self.n)
+        coded = self.array.dictionary_encode().chunks
+        codes = [np.empty(0, np.int64), *(numbers_in(c.indices, np.int32) for c in coded)]
+        return _listed(coded[-1].dictionary) if coded else [], np.concatenate(codes)
+
+    def holds(self, sign: str) -> bool:
+        """False only if no cell has `sign` in it."""
+        return any(sign.encode() in _parted(chunk)[1] for chunk in self.array.chunks)
+
+    def blank(self) -> Bools:
+        """Which cells hold nothing but spaces."""
+        trimmed = compute.utf8_trim_whitespace(self.array).combine_chunks()
+        return ~numbers_in(compute.binary_length(trimmed), np.int32).astype(bool)
+
+    def numbers(self, mark: str) -> Floats:
+        """The plain numbers with this decimal mark. Any other cell, and maybe more, gives NaN."""
+
+        def convert(chunk: pa.Array) -> Floats:
+            ends, data = _parted(chunk)
+            if b" " in data:
+                ends, data = _parted(compute.ascii_trim_whitespace(chunk))
+            # The last character keeps out missing cells, and such NaNs as "nan(1)".
+            last = np.frombuffer(data, np.uint8).take(ends[1:] - 1)
+            plain = (last - ord("0") < 10) & (ends[1:] > ends[:-1])
+            data = data if mark == "." else data.translate(_OTHER_MARK)
+            return _cast(ends, data, plain, np.float64, pa.float64())
+
+        return self._converted(convert)
+
+    def dates(self) -> Floats:
+        """As `numbers`, the seconds since 1970 of dates that are written in full, year first."""
+
+        def convert(chunk: pa.Array) -> Floats:
+            ends, data = _parted(chunk)
+            plain = numbers_in(compute.match_substring_regex(chunk, _STAMP), np.bool_)
+            kinds = pa.timestamp("us"), pa.timestamp("us", "UTC")
+            return _cast(ends, data.translate(_DASHES), plain, np.int64, *kinds) / 1e6
+
+        return self._converted(convert)
+
+    def _converted(self, convert: Callable[[pa.Array], Floats]) -> Floats:
+        # Parsers differ on whether -0 keeps its sign. Adding zero drops it.
+        if len(self) <= _RUN:
+            return convert(self.array.combine_chunks()) + 0.0
+        values, chunks = np.empty(len(self)), [chunk for chunk in self.array.chunks if len(chunk)]
+        places = np.split(values, np.cumsum(list(map(len, chunks))))
+        list(threaded(lambda j: np.add(convert(chunks[j]), 0.0, places[j]), range(len(chunks))))
+        return values
 
 
-def packed(texts: Sequence[str]) -> str:
-    """One block of cells."""
-    block = BOUNDARY.join(texts)
-    if block.count(BOUNDARY) >= len(texts):
-        return BOUNDARY.join(text.replace(BOUNDARY, "\N{SYMBOL FOR NULL}") for text in texts)
-    return block
+def numbers_in(chunk: pa.Array, dtype: Any, buffer: int = 1) -> NDArray[Any]:
+    """One buffer of an array: its values or, as buffer 0, which of them are present."""
+    data, end = chunk.buffers()[buffer], chunk.offset + len(chunk)
+    if dtype == np.bool_:
+        bits = np.unpackbits(np.frombuffer(data, np.uint8), count=end, bitorder="little")
+        return bits[chunk.offset :].view(bool)
+    return np.frombuffer(data, dtype, end)[chunk.offset :]
+
+
+def filtered(rows: pa.Table | pa.ChunkedArray, kept: Bools) -> Any:
+    mask = pa.Array.from_buffers(pa.bool_(), len(kept), [None, _bits(kept)])
+    return rows if kept.all() else rows.filter(mask)
+
+
+def _cast(ends: Any, data: bytes, plain: Bools, dtype: Any, *kinds: pa.DataType) -> Floats:
+    """The `plain` cells as the first of `kinds` that takes them all, and NaN for the others."""
+    for kind in kinds:
+        with suppress(pa.ArrowInvalid):
+            values = numbers_in(joined(ends, data, _bits(plain)).cast(kind), dtype)
+            return values if plain.all() else np.where(plain, values, np.nan)
+    return np.full(len(plain), np.nan)
+
+
+def _strings(texts: Sequence[str]) -> pa.Array:
+    whole = "\0".join(texts)
+    if whole.count("\0") >= len(texts):
+        whole = "\0".join(text.replace("\0", _NUL) for text in texts)
+    data = f"\0{whole}\0".encode(errors="surrogatepass")
+    marks = np.flatnonzero(np.frombuffer(data, np.uint8) == 0)
+    return joined((marks - np.arange(len(marks))).astype(np.int32), data.replace(b"\0", b""))
+
+
+def _listed(chunk: pa.Array) -> list[str]:
+    cells = chunk.view(pa.binary()).to_pylist()
+    return [cell.decode(errors="surrogatepass").replace("\0", _NUL) for cell in cells]
+
+
+def joined(ends: NDArray[np.int32], data: bytes, present: pa.Buffer | None = None) -> pa.Array:
+    """The strings that lie between `ends` in `data`."""
+    buffers = [present, pa.py_buffer(ends), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(ends) - 1, buffers)
+
+
+def _parted(chunk: pa.Array) -> tuple[NDArray[np.int32], bytes]:
+    _, ends, data = chunk.buffers()
+    bounds = np.frombuffer(ends, np.int32, len(chunk) + 1, 4 * chunk.offset)
+    return bounds, bytes(data or b"\0")
+
+
+def _bits(mask: Bools) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))

@@ -5,18 +5,29 @@ import logging
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shatterproof.arrays import Floats, Ints
 from shatterproof.data import text
-from shatterproof.data.cells import Cells
 from shatterproof.data.columns import Column, Kind
-from shatterproof.data.dates import read_plain_dates
 from shatterproof.data.floats import narrow_bits
-from shatterproof.data.numerals import Numbers, first_ambiguous, read_numbers, whole_numbers
+from shatterproof.data.numerals import (
+    Numbers,
+    date_in,
+    first_ambiguous,
+    number_in,
+    read_dates,
+    read_numbers,
+    whole_numbers,
+)
 from shatterproof.data.raw import RawColumn, as_numbers
 from shatterproof.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from shatterproof.data.cells import Cells
 
 _LOG = logging.getLogger(__name__)
 # Fewer amounts, or more units, are as likely to be sizes or codes: "36 months", "4B".
@@ -31,7 +42,7 @@ def typed(raw: RawColumn, kind: Kind | None = None, *, optional: bool = False) -
     An `optional` column is one that the user could leave out, and a message says so.
     """
     column = _typed(raw, kind, optional)
-    stored = None if isinstance(raw.stored, Cells) else raw.stored.dtype
+    stored = raw.stored.dtype if isinstance(raw.stored, np.ndarray) else None
     bits = None if stored is None else narrow_bits(stored)
     return replace(
         column,
@@ -44,12 +55,12 @@ def typed(raw: RawColumn, kind: Kind | None = None, *, optional: bool = False) -
 def _typed(raw: RawColumn, kind: Kind | None, optional: bool) -> Column:
     if kind == "category" or (kind is None and raw.is_category):
         return _category(raw, *raw.distinct())
-    if isinstance(raw.stored, Cells):
+    if not isinstance(raw.stored, np.ndarray):
         numbers = _numbers(raw, raw.stored) if kind in (None, "number") else None
         if numbers is not None:
             return Column(raw.name, "number", numbers[0], lines=raw.lines, rest=numbers[1])
         plain = kind in (None, "date") and not raw.notation.date_format
-        dates = read_plain_dates(raw.stored) if plain else None
+        dates = read_dates(raw.stored) if plain else None
         if dates is not None:
             return Column(raw.name, "date", dates, lines=raw.lines)
     else:
@@ -77,7 +88,7 @@ def _typed(raw: RawColumn, kind: Kind | None, optional: bool) -> Column:
     return Column(raw.name, found, column, lines=raw.lines)
 
 
-def _numbers(raw: RawColumn, cells: Cells) -> Numbers | None:
+def _numbers(raw: RawColumn, cells: "Cells") -> Numbers | None:
     if raw.notation.decimal:
         return read_numbers(cells, raw.notation.decimal)
     values = read_numbers(cells, ".")
@@ -86,7 +97,7 @@ def _numbers(raw: RawColumn, cells: Cells) -> Numbers | None:
     for sign in ",." if raw.notation.point_may_group else ",":
         row = first_ambiguous(cells, sign)
         if row is not None:
-            cell = list(cells)[row].strip()
+            cell = "".join(cells[row : row + 1]).strip()
             point, comma = (float(text.plain_number(cell, mark) or "") for mark in ".,")
             raise raw.error(
                 row,
@@ -171,12 +182,8 @@ def _commonest_kind(kinds: list[Kind | None], counts: Ints) -> Kind:
 def _reader(
     raw: RawColumn, kind: Kind, texts: list[str], counts: Ints, *, asked: bool
 ) -> Callable[[str], float | None]:
-    def date(cell: str) -> float | None:
-        ticks = text.microseconds(cell, raw.notation.date_format)
-        return None if ticks is None else ticks / 1e6
-
     if kind == "date":
-        return date
+        return partial(date_in, date_format=raw.notation.date_format)
     if kind == "boolean":
         truth = text.LOOSE_TRUTH if asked else text.TRUTH
         return lambda cell: truth.get(cell.lower())
@@ -187,12 +194,7 @@ def _reader(
     mark = raw.notation.decimal or max(
         ".,", key=lambda mark: counts[[bool(text.plain_number(t, mark)) for t in texts]].sum()
     )
-
-    def number(cell: str) -> float | None:
-        plain = text.plain_number(cell, mark)
-        return None if plain is None else float(plain)
-
-    return number
+    return partial(number_in, mark=mark)
 
 
 def _bad_cell(raw: RawColumn, row: int, cell: str, kind: Kind, *, optional: bool) -> InputError:

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shatterproof.arrays import Bools, Floats, Ints
-from shatterproof.data.cells import Cells
 from shatterproof.data.columns import Features
 from shatterproof.data.frames import one_column, untyped
 from shatterproof.data.names import listing
@@ -173,7 +172,7 @@ def _tally(raw: RawColumn) -> tuple[Sequence[Any], list[int], NDArray[Any]]:
     """The distinct values, how often each occurs, and each row's index among them."""
     stored = raw.stored
     values: Sequence[Any]
-    if isinstance(stored, Cells) or raw.text or stored.dtype.kind in "Mm":
+    if not isinstance(stored, np.ndarray) or raw.text or stored.dtype.kind in "Mm":
         values, codes = raw.distinct()
     else:
         low, high = stored.min(), stored.max()

@@ -1,44 +1,52 @@
-"""Reading a whole column of text as numbers."""
+"""Reading a whole column of text as numbers or as dates."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import islice
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from shatterproof.arrays import Floats
-from shatterproof.data.cells import BOUNDARY, Cells
-from shatterproof.data.text import MISSING_MARKERS, is_missing, plain_number
+from shatterproof.data.text import is_missing, microseconds, plain_number
+
+if TYPE_CHECKING:
+    from shatterproof.data.cells import Cells
 
 EXACT_WHOLE = 2**53
 
 Numbers = tuple[NDArray[Any], Floats | None]
 """The `values` and the `rest` of a `Column`."""
 
-# Most numbers in files are also JSON, which msgspec rounds correctly and several times faster
-# than `float` does.
-_DECODE = msgspec.json.Decoder(list[float | None]).decode
-_NULLS = dict.fromkeys([*MISSING_MARKERS, *map(str.upper, MISSING_MARKERS), "NaN", "None"], "null")
 # A column of words shows itself in its first cells, and Arrow is slow to refuse each of them.
-_GLANCE = 4
+_GLANCE, _FEW = 4, 256
 _ONE_GROUP = re.compile(r"[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def read_numbers(cells: Cells, mark: str) -> Numbers | None:
+def number_in(text: str, mark: str) -> float | None:
+    """Stripped text as a number with this decimal mark, if it is one."""
+    plain = plain_number(text, mark)
+    return None if plain is None else float(plain) + 0.0
+
+
+def date_in(text: str, date_format: str | None = None) -> float | None:
+    """Stripped text as the seconds since 1970, if it is a date."""
+    ticks = microseconds(text, date_format)
+    return None if ticks is None else ticks / 1e6
+
+
+def read_dates(cells: "Cells") -> Floats | None:
+    """The cells as seconds, or None if one is neither missing nor a date with its year first."""
+    return _read(cells, cells.dates, date_in)
+
+
+def read_numbers(cells: "Cells", mark: str) -> Numbers | None:
     """The cells as numbers with this decimal mark, or None if one is not a number or missing."""
-    if len(cells.blocks) > 1 and _one_by_one(BOUNDARY.join(islice(cells, _GLANCE)), mark) is None:
+    values = _read(cells, partial(cells.numbers, mark), partial(number_in, mark=mark))
+    if values is None:
         return None
-    values, end = np.empty(cells.n), 0
-    for index, parsed in enumerate(cells.parsed(mark)):
-        numbers = read_block(cells.blocks[index], mark) if parsed is None else parsed
-        if numbers is None:
-            return None
-        # Parsers differ on whether -0 keeps its sign. Adding zero drops it.
-        np.add(numbers, 0.0, out=values[end : (end := end + len(numbers))])
     if max(-np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)) < EXACT_WHOLE:
         return values, None
     large = (np.abs(values) >= EXACT_WHOLE) & (np.abs(values) <= 2.0**64)
@@ -48,17 +56,35 @@ def read_numbers(cells: Cells, mark: str) -> Numbers | None:
     if None not in whole:
         with suppress(OverflowError):
             return np.array(whole, dtype=np.int64), None
-    rest = np.full(cells.n, np.nan)
+    rest = np.full(len(cells), np.nan)
     for row in np.flatnonzero(large).tolist():
         if (exact := whole[row]) is not None:
             rest[row] = exact - int(values[row])
     return values, None if np.isnan(rest).all() else rest
 
 
-def read_block(block: str, mark: str) -> Floats | None:
-    """One block of `Cells` as floats, or None if a cell is not a number or missing."""
-    numbers = _as_json(block, mark) or _one_by_one(block, mark)
-    return None if numbers is None else np.fromiter(numbers, np.float64, len(numbers))
+def _read(
+    cells: "Cells", at_once: Callable[[], Floats], read: Callable[[str], float | None]
+) -> Floats | None:
+    """`read` says what a cell means. It is asked once for each text that `at_once` leaves out."""
+
+    def each(texts: Iterable[str]) -> Floats | None:
+        values = []
+        for text in map(str.strip, texts):
+            values.append(np.nan if is_missing(text) else read(text))
+            if values[-1] is None:
+                return None
+        return np.array(values)
+
+    if len(cells) > _FEW and each(cells[:_GLANCE]) is None:
+        return None
+    values = at_once()
+    if (left := np.isnan(values)).any():
+        texts, codes = cells[left].distinct()
+        if (others := each(texts)) is None:
+            return None
+        values[left] = others[codes]
+    return values
 
 
 def whole_numbers(stored: NDArray[Any]) -> Numbers:
@@ -87,7 +113,7 @@ def _whole(cell: str, mark: str) -> int | None:
         return None
 
 
-def first_ambiguous(cells: Cells, sign: str) -> int | None:
+def first_ambiguous(cells: "Cells", sign: str) -> int | None:
     """The first row like 1,234, unless another cell shows what `sign` means in this column."""
     first = None
     if cells.holds(sign):
@@ -101,37 +127,5 @@ def first_ambiguous(cells: Cells, sign: str) -> int | None:
 
 def marks_shown(texts: Iterable[str]) -> set[str]:
     """The decimal marks that some of these texts cannot be read without."""
-    shown = set()
-    for text in texts:
-        marks = [mark for mark in ".," if plain_number(text.strip(), mark) is not None]
-        if len(marks) == 1:
-            shown.update(marks)
-    return shown
-
-
-def _as_json(block: str, mark: str) -> list[float | None] | None:
-    if ("," if mark == "." else ".") in block:
-        return None
-    block = block.replace(",", ".")
-    numbers = _decoded(block.replace(BOUNDARY, ","))
-    if not numbers:
-        texts = block.split(BOUNDARY)
-        numbers = _decoded(",".join(map(_NULLS.get, texts, texts)))
-    return numbers
-
-
-def _decoded(listed: str) -> list[float | None] | None:
-    try:
-        return _DECODE(f"[{listed}]")
-    except (msgspec.DecodeError, UnicodeError):
-        return None
-
-
-def _one_by_one(block: str, mark: str) -> list[float | None] | None:
-    numbers: list[float | None] = []
-    for text in map(str.strip, block.split(BOUNDARY)):
-        plain = plain_number(text, mark)
-        if plain is None and not is_missing(text):
-            return None
-        numbers.append(None if plain is None else float(plain))
-    return numbers
+    marks = ([mark for mark in ".," if plain_number(text.strip(), mark)] for text in texts)
+    return {fitting[0] for fitting in marks if len(fitting) == 1}

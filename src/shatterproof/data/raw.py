@@ -8,16 +8,18 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shatterproof.arrays import Ints
-from shatterproof.data.cells import Cells
 from shatterproof.data.floats import as_written, narrow_bits
 from shatterproof.data.numerals import EXACT_WHOLE
 from shatterproof.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from shatterproof.data.cells import Cells
 
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 
@@ -59,11 +61,11 @@ class RawColumn:
     """
 
     name: str
-    stored: Cells | NDArray[Any]
+    stored: "Cells | NDArray[Any]"
     lines: Ints | None = None
     notation: Notation = Notation()
     is_category: bool = False
-    text: Callable[[], Cells] | None = None
+    text: Callable[[], "Cells"] | None = None
     ticks: NDArray[Any] | None = None
 
     @classmethod
@@ -71,7 +73,7 @@ class RawColumn:
         """A column of any one-dimensional data held in Python."""
         stored = storable(values, notation.decimal)
         objects = isinstance(values, list) or values.dtype == object
-        if objects and not isinstance(stored, Cells) and stored.dtype.kind == "m":
+        if objects and isinstance(stored, np.ndarray) and stored.dtype.kind == "m":
             return cls(name, stored, None, notation, text=partial(_texts, values))
         return cls(name, stored, None, notation)
 
@@ -79,7 +81,7 @@ class RawColumn:
         """The column as 0.1 stored it, with narrow floats widened and Parquet's units unread."""
         if self.ticks is not None:
             return replace(self, stored=storable(self.ticks))
-        if isinstance(self.stored, Cells) or self.text is not None:
+        if not isinstance(self.stored, np.ndarray) or self.text is not None:
             return self
         if self.stored.dtype.kind == "m":
             return replace(self, stored=self.stored / np.timedelta64(1, "s"))
@@ -87,7 +89,7 @@ class RawColumn:
 
     def distinct(self) -> tuple[list[str], Ints]:
         """The different cells as text, and each row's index among them."""
-        if isinstance(self.stored, Cells):
+        if not isinstance(self.stored, np.ndarray):
             return self.stored.distinct()
         if self.text is not None:
             return self.text().distinct()
@@ -100,7 +102,9 @@ class RawColumn:
         return InputError(f"column {quoted(self.name)}, {where}: {problem}")
 
 
-def storable(values: NDArray[Any] | list[Any], decimal: str | None = None) -> Cells | NDArray[Any]:
+def storable(
+    values: NDArray[Any] | list[Any], decimal: str | None = None
+) -> "Cells | NDArray[Any]":
     """Any one-dimensional data in one of the two forms that a `RawColumn` holds."""
     if isinstance(values, np.ndarray):
         if values.dtype.kind == "c":
@@ -124,7 +128,7 @@ def storable(values: NDArray[Any] | list[Any], decimal: str | None = None) -> Ce
         values = list(map(_plain, values))
         types = set(map(type, values))
     if types == {str}:
-        return Cells.of(values)
+        return _cells().of(values)
     if types == {bool}:
         return np.array(values)
     if types <= {float, int, type(None)}:
@@ -136,8 +140,15 @@ def storable(values: NDArray[Any] | list[Any], decimal: str | None = None) -> Ce
     return _texts(values, decimal)
 
 
-def _texts(values: Iterable[object], decimal: str | None = None) -> Cells:
-    return Cells.of([text_of(value, decimal) for value in values])
+def _texts(values: Iterable[object], decimal: str | None = None) -> "Cells":
+    return _cells().of([text_of(value, decimal) for value in values])
+
+
+def _cells() -> type["Cells"]:
+    """Only text needs Arrow, which is slow to import."""
+    from shatterproof.data.cells import Cells
+
+    return Cells
 
 
 def _plain(value: object) -> object:

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import weakref
 from collections import deque
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,13 +27,18 @@ def spilled(array: NDArray[Any]) -> NDArray[Any]:
     try:
         with tempfile.TemporaryFile() as file:
             file.write(np.ascontiguousarray(array).view(np.uint8).data)
-            file.flush()
-            pages = mmap.mmap(file.fileno(), 0)
+            return np.frombuffer(mapped(file), array.dtype)
     except OSError:
         return array
+
+
+def mapped(file: IO[bytes]) -> mmap.mmap:
+    """What was written to a file, in memory that `release` gives up."""
+    file.flush()
+    pages = mmap.mmap(file.fileno(), 0)
     with _LOCK:
         _MAPS.add(pages)
-    return np.frombuffer(pages, array.dtype)
+    return pages
 
 
 def in_turn(array: NDArray[Any]) -> NDArray[Any]:

@@ -11,11 +11,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shatterproof.data.cells import Cells
+from shatterproof.data.cells import Cells, numbers_in
 from shatterproof.data.names import check_size
 from shatterproof.data.raw import Notation, RawColumn, storable
 from shatterproof.errors import InputError
-from shatterproof.io.tables.arrow import cells_of, numbers_in, strings
 from shatterproof.io.tables.stored import Stored, sheet_lines
 
 BATCH_ROWS = 2**16
@@ -96,11 +95,11 @@ def from_chunks(
             if pa.types.is_dictionary(kind):
                 kind, parts = kind.value_type, map(_decoded, parts)
             if str(kind) in ("string", "large_string", "string_view"):
-                return column(_text(parts))
+                return column(Cells.from_arrow(parts))
             # Only text is written with the user's decimal mark.
             column = partial(column, notation=replace(notation, decimal=None))
             if pa.types.is_decimal(kind):
-                return column(_text(parts))
+                return column(Cells.from_arrow(parts))
             if special.get(name) == "Interval":
                 return _intervals(column, _array(parts, _INTERVAL, n))
             if pa.types.is_duration(kind):
@@ -115,7 +114,8 @@ def from_chunks(
                 return column(storable(_array(parts, _DTYPES.get(str(kind), str(kind)), n)))
             if pa.types.is_time(kind):
                 zone = "+00" if "isAdjustedToUTC=true" in special.get(name, "") else ""
-                return column(Cells.of([x and _without_zeros(x) + zone for x in _text(parts)]))
+                clocks = Cells.from_arrow(parts)
+                return column(Cells.of([x and _without_zeros(x) + zone for x in clocks]))
             return column(Cells.of([_shown(cell) for part in parts for cell in part.to_pylist()]))
 
     return Stored([name.strip() for name in schema.names], lines, load)
@@ -125,11 +125,6 @@ def _decoded(chunk: pa.Array) -> pa.Array:
     # Arrow cannot take from the kind of string that Polars writes.
     viewed = str(chunk.dictionary.type) == "string_view"
     return (chunk.dictionary.cast(pa.string()) if viewed else chunk.dictionary).take(chunk.indices)
-
-
-def _text(chunks: Iterable[pa.Array]) -> Cells:
-    plain = (chunk if chunk.type == pa.string() else chunk.cast(pa.string()) for chunk in chunks)
-    return cells_of([c.fill_null(strings([""])[0]) if c.null_count else c for c in plain])
 
 
 def _array(chunks: Iterable[pa.Array], dtype: Any, n: int) -> NDArray[Any]:

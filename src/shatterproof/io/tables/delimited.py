@@ -1,99 +1,105 @@
-"""Text with one row to a line. Arrow splits it into cells."""
+"""Text with one row to a line."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import csv
 
 from shatterproof.arrays import Ints
-from shatterproof.data.names import check_size
+from shatterproof.data.cells import Cells
 from shatterproof.data.numerals import marks_shown
 from shatterproof.data.text import is_decorated_number, is_number, looks_like_date
+from shatterproof.data.threads import threaded
 from shatterproof.errors import InputError
-from shatterproof.io.tables.arrow import threaded
 from shatterproof.io.tables.first_row import Row
-from shatterproof.io.tables.grid import Block, Rows, is_tidy, stored_below
+from shatterproof.io.tables.grid import Block, stored_below
 from shatterproof.io.tables.header import Top, find_top, names_held, width
-from shatterproof.io.tables.quoting import pieces, unpadded
+from shatterproof.io.tables.splitting import pieces, rows_in, split, unpadded
 from shatterproof.io.tables.stored import Request, Stored
 
 # In a file of one column, a comma belongs to its cell.
 _NO_SEPARATOR = "\x1f"
-_SEPARATORS = _NO_SEPARATOR + ",;\t| "
-_PIECE_BYTES, _PIECE_BYTES_A_COLUMN = 2**21, 2048
+_PIECE_BYTES, _PIECE_BYTES_A_COLUMN = 2**22, 2048
 _SAMPLE_CELLS = 2000
 _ALIGNED = re.compile(r" *[-+.\d]+  +[-+.\d]+\s")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
+class _Layout(NamedTuple):
+    """The first rows as one separator splits them, and how many expected names their top holds."""
+
+    separator: str
+    rows: list[Row]
+    top: Top
+    held: int
+
+    def body(self) -> list[Row]:
+        return [row for row in self.rows[self.top.start :] if width(row)]
+
+
 def read_delimited(text: IO[str], first: list[str], request: Request) -> Stored:
     """The table whose `first` lines are given. The separator is the one that they use."""
-    separator, rows, top = _layout(first, request)
-    head = Rows(rows, _starts(rows, 1))
-    skip = sum(map(_height, rows[: top.start]))
-    stored_width = next((len(row) for row in rows[top.start :] if width(row)), 1)
+    signs = [sign for sign in ",;\t|" if any(sign in line for line in first)]
+    # With no header to go by, decimal commas split every line as evenly as a separator does.
+    if request.header is False and request.notation.decimal == "," and '"' not in "".join(first):
+        signs = [sign for sign in signs if sign != ","]
+    layouts = [_layout(first, sign, request) for sign in (_NO_SEPARATOR, *signs)]
+    best = max(layouts, key=partial(_fit, request))
+    separator, rows, top, _ = layout = _or_by_spaces(best, first, request)
+    lines, body = _starts(rows, 1), layout.body()
+    cells = len(body[0]) if body else 1
 
-    def blocks() -> Iterator[Block | Rows]:
+    def blocks() -> Iterator[Block]:
         text.seek(0)
-        size = max(_PIECE_BYTES, _PIECE_BYTES_A_COLUMN * stored_width)
-        list(pieces(["".join(text.readline() for _ in range(skip))], text, separator, 1))
-        runs = iter(lambda: text.read(size) + text.readline(), "")
-        split = partial(_block, separator, stored_width, width(top.names))
-        return threaded(split, pieces(runs, text, separator, skip + 1))
+        size, skip = max(_PIECE_BYTES, _PIECE_BYTES_A_COLUMN * cells), lines[top.start] - 1
+        above = ["".join(text.readline() for _ in range(skip))] if skip else []
+        runs = map(str.encode, chain(above, iter(lambda: text.read(size) + text.readline(), "")))
+        below = (piece for piece in pieces(runs, separator) if piece[1][-1] > skip)
+        return threaded(partial(_block, separator, cells, width(top.names)), below)
 
     shown = marks_shown(islice(chain.from_iterable(rows[top.start :]), _SAMPLE_CELLS))
     may_group = "," in shown or (separator == ";" and not shown)
     notation = replace(request.notation, point_may_group=may_group)
-    return stored_below(top, head, blocks, replace(request, notation=notation))
+    return stored_below(top, rows, lines, blocks, replace(request, notation=notation))
 
 
-def _layout(lines: list[str], request: Request) -> tuple[str, list[Row], Top]:
-    """The separator, the rows into which it splits the first lines, and their top."""
-    best, header, joined = None, request.header, "".join(lines)
-    for separator in (sign for sign in _SEPARATORS if sign == _NO_SEPARATOR or sign in joined):
-        # With no header to go by, decimal commas split every line as evenly as a separator does.
-        doubtful = header is False and separator == ","
-        if doubtful and request.notation.decimal == "," and '"' not in joined:
-            continue
-        # A tab among columns that spaces align is one more space.
-        split = best and best[0][1] and not (best[1][0] == "\t" and _are_aligned(lines))
-        if separator == " " and best and split and best[0][0] >= len(request.expect):
-            continue
-        rows = _rows(unpadded(joined.encode() + b"\n", separator), separator)
-        top = find_top(rows, request.expect, header)
-        if top is None:
-            raise InputError("the file is empty. It needs a header and rows below it.")
-        size, body = len(top.names), [row for row in rows[top.start :] if width(row)]
-        if separator == " " and top.names[0] == "#" and body and width(body[0]) < size:
-            # NumPy writes its header as a comment.
-            top, size = Top(top.names[1:], top.start), size - 1
-        if size == 1 and separator != _NO_SEPARATOR:
-            continue
-        held = 0 if header is False else names_held(top.names, request.expect)
-        if (
-            separator == " "
-            and best
-            and held <= best[0][0]
-            and (split or _is_prose(body, width(top.names)))
-        ):
-            continue
-        fitting = sum(width(row) <= size <= len(row) for row in body)
-        score = held, size > 1, fitting, not doubtful, size
-        if best is None or score > best[0]:
-            best = score, (separator, rows, top)
-    assert best is not None
-    return best[1]
+def _layout(lines: list[str], separator: str, request: Request) -> _Layout:
+    rows = rows_in(unpadded("".join(lines).encode() + b"\n", separator), separator)
+    top = find_top(rows, request.expect, request.header)
+    if top is None:
+        raise InputError("the file is empty. It needs a header and rows below it.")
+    held = 0 if request.header is False else names_held(top.names, request.expect)
+    return _Layout(separator, rows, top, held)
 
 
-def _are_aligned(lines: list[str]) -> bool:
-    return 2 * sum(bool(_ALIGNED.match(line)) for line in lines) > len(lines)
+def _fit(request: Request, layout: _Layout) -> tuple[int, ...]:
+    size = len(layout.top.names)
+    if size == 1 and layout.separator != _NO_SEPARATOR:
+        return ()
+    fitting = sum(width(row) <= size <= len(row) for row in layout.body())
+    doubtful = request.header is False and layout.separator == ","
+    return layout.held, size > 1, fitting, not doubtful, size
+
+
+def _or_by_spaces(best: _Layout, lines: list[str], request: Request) -> _Layout:
+    """Spaces separate cells if they find more of the expected names, or nothing else splits."""
+    # A tab among columns that spaces align is one more space.
+    aligned = 2 * sum(bool(_ALIGNED.match(line)) for line in lines) > len(lines)
+    is_split = len(best.top.names) > 1 and not (best.separator == "\t" and aligned)
+    if (is_split and best.held >= len(request.expect)) or not any(" " in line for line in lines):
+        return best
+    spaced = _layout(lines, " ", request)
+    names, body = spaced.top.names, spaced.body()
+    if names[0] == "#" and body and width(body[0]) < len(names):
+        # NumPy writes its header as a comment.
+        spaced = spaced._replace(top=Top(names := names[1:], spaced.top.start))
+    if spaced.held <= best.held and (is_split or _is_prose(body, width(names))):
+        return best
+    return max(best, spaced, key=partial(_fit, request))
 
 
 def _is_prose(body: list[Row], size: int) -> bool:
@@ -104,63 +110,17 @@ def _is_prose(body: list[Row], size: int) -> bool:
     return all(whole) or 2 * numbered <= len(body)
 
 
-def _block(separator: str, cells: int, size: int, piece: tuple[bytes, range]) -> Block | Rows:
+def _block(separator: str, cells: int, size: int, piece: tuple[bytes, range]) -> Block:
+    """`cells` is the length of a usual row, which may have empty cells beyond the `size` named."""
     data, lines = piece
-    table, others = _split(data, separator, cells)
-    if not others and len(table) == len(lines):
-        columns = table.combine_chunks().to_batches()[0].columns
-        if is_tidy(columns, size):
-            return Block(columns[:size], np.arange(lines.start, lines.stop))
-    rows = _rows(data, separator, cells)
-    return Rows(rows, _starts(rows, lines.start))
-
-
-def _rows(data: bytes, separator: str, cells: int = 1) -> list[Row]:
-    """Rows of any lengths. Arrow takes one length at a time."""
-    table, others = _split(data, separator, cells)
-    alike, placed = defaultdict(list), dict[int, Row]()
-    for row in others:
-        alike[row.actual_columns].append(row)
-    for count, group in alike.items():
-        lines = "".join(row.text + "\n" for row in group).encode()
-        found = _listed(_split(lines, separator, count)[0])
-        placed.update(zip((row.number for row in group), found, strict=False))
-    usual = _listed(table)
-    return [placed.get(row + 1) or next(usual, ()) for row in range(len(table) + len(others))]
-
-
-def _split(data: bytes, separator: str, cells: int) -> tuple[pa.Table, list[Any]]:
-    """The rows that have this many cells, and a record of each other row."""
-    check_size(0, cells)
-    names, others = list(map(str, range(cells))), list[Any]()
-
-    def set_aside(row: Any) -> str:
-        others.append(row)
-        return "skip"
-
-    return csv.read_csv(
-        pa.py_buffer(data),
-        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-        csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        # Arrow would build a table of its null markers for each column, and never use it on text.
-        csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), check_utf8=False, null_values=[]
-        ),
-    ), others
-
-
-def _listed(table: pa.Table) -> Iterator[Row]:
-    return zip(*(column.to_pylist() for column in table.columns), strict=True)
+    table, others = split(data, separator, cells)
+    regular = not others and len(table) == len(lines) and cells >= size
+    if regular and all(Cells(table[j]).blank().all() for j in range(size, cells)):
+        return Block.of(table.select(range(size)), np.arange(lines.start, lines.stop))
+    rows = rows_in(data, separator, cells)
+    return Block.of_rows(rows, _starts(rows, lines.start)[:-1], size)
 
 
 def _starts(rows: list[Row], line: int) -> Ints:
-    return np.cumsum([line, *map(_height, rows)])[:-1]
-
-
-def _height(row: Row) -> int:
-    return 1 + len(_LINE_END.findall(" ".join(row)))
+    """The line on which each row starts, and the one after the last."""
+    return np.cumsum([line, *(1 + len(_LINE_END.findall(" ".join(row))) for row in rows)])

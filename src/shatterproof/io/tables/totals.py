@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 
 import numpy as np
@@ -13,28 +13,22 @@ from shatterproof.data.cells import Cells
 from shatterproof.data.numerals import read_numbers
 from shatterproof.data.text import folded, is_missing, plain_number
 from shatterproof.errors import quoted
-from shatterproof.io.tables.arrow import cells_of
 
-Columns = Sequence[pa.Array]
+NEIGHBOURS = 50
 
 _LOG = logging.getLogger(__name__)
 _WORD = re.compile(
     r"(?:grand |sub ?|overall )?(?:totals?|sum|summe|gesamt|totale|totaal|average|mean)(?: \w+)?:?"
 )
-_NEIGHBOURS, _MOST_COLUMNS, _FEWEST_TERMS = 50, 40, 4
+_MOST_COLUMNS, _FEWEST_TERMS = 40, 4
 
 
-def ends_in_totals(
-    latest: Sequence[Columns], lines: Ints, blocks: Callable[[], Iterable[Columns]]
-) -> bool:
+def ends_in_totals(latest: pa.Table, lines: Ints, blocks: Callable[[], Iterable[pa.Table]]) -> bool:
     """Whether to leave out the last row. A note says so, and also where it only might be totals.
 
     `latest` holds the last rows. `blocks` gives them all again, if they have to be added up.
     """
-    tails = [
-        [cell.strip() for block in latest for cell in block[j][-_NEIGHBOURS:].to_pylist()]
-        for j in range(min(len(latest[-1]), _MOST_COLUMNS))
-    ]
+    tails = [list(map(str.strip, Cells(column))) for column in latest.columns[:_MOST_COLUMNS]]
     filled = {j: tail[-1] for j, tail in enumerate(tails) if not is_missing(tail[-1])}
     words = [j for j, x in filled.items() if _WORD.fullmatch(folded(x)) and x not in tails[j][:-1]]
     numbers = [j for j, cell in filled.items() if _size(cell) is not None]
@@ -43,8 +37,8 @@ def ends_in_totals(
     if len(lines) < 3 or not (words or unnamed):
         return False
     chosen = [*numbers, *words]
-    columns = zip(*([block[j] for j in chosen] for block in blocks()), strict=True)
-    cells = dict(zip(chosen, map(cells_of, columns), strict=True))
+    whole = pa.concat_tables(block.select(chosen) for block in blocks())
+    cells = dict(zip(chosen, map(Cells, whole.columns), strict=True))
     word = next((filled[j] for j in words if _is_unique(cells[j])), None)
     roles = [_role(filled[j], cells[j], 2 if word else _FEWEST_TERMS) for j in numbers]
     if word:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError
 
@@ -12,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from shatterproof.data.cells import Cells
 from shatterproof.data.raw import RawColumn, text_of
 from shatterproof.errors import InputError, check_choice, quoted
-from shatterproof.io.tables.grid import Rows, stored_below
+from shatterproof.io.tables.grid import Block, stored_below
 from shatterproof.io.tables.header import HEAD_ROWS, find_top, names_held, width
 from shatterproof.io.tables.stored import Request, Stored
 from shatterproof.io.tables.unsaved import cells_without_values
@@ -43,8 +44,8 @@ def read_workbook(stream: IO[bytes], request: Request) -> Stored:
     if top is None:
         raise InputError(f"the sheet {quoted(sheet)} is empty. Name another with `sheet=`.")
     lines = np.arange(1, len(rows) + 1)
-    body = [Rows(rows[top.start :], lines[top.start :])]
-    stored = stored_below(top, Rows(rows[:HEAD_ROWS], lines), lambda: body, request)
+    body = partial(Block.of_rows, rows[top.start :], lines[top.start :], width(top.names))
+    stored = stored_below(top, rows[:HEAD_ROWS], lines, lambda: [body()], request)
 
     def load(j: int) -> RawColumn:
         data = range(top.start, stored.lines[-1])

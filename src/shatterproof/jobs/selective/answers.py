@@ -6,10 +6,8 @@ from itertools import permutations
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shatterproof.arrays import Bools, Floats
-from shatterproof.data.cells import Cells
 from shatterproof.data.coded import coded_text
 from shatterproof.data.columns import Column, Features
 from shatterproof.data.frames import as_column, columns_of, untyped
@@ -150,9 +148,9 @@ def agreement(answers: RawColumn, labels: RawColumn) -> Bools:
     return np.asarray(np.array([number.get(key, -1) for key in said])[places] == wanted)
 
 
-def _are_whole(cells: Cells | NDArray[Any]) -> bool:
+def _are_whole(cells: object) -> bool:
     """Whether these are small whole numbers, which every type of number holds alike."""
-    if isinstance(cells, Cells) or cells.dtype.kind not in "iubf":
+    if not isinstance(cells, np.ndarray) or cells.dtype.kind not in "iubf":
         return False
     whole = cells.dtype.kind != "f" or np.array_equal(cells, cells.round())
     return bool(whole and -(2**24) < float(cells.min()) <= float(cells.max()) < 2**24)
@@ -171,7 +169,7 @@ def _apart(names: list[str]) -> list[str]:
 def _merged_classes(column: RawColumn) -> list[str]:
     """A warning if texts that may be meant as two classes, as 1.1 and 1.10 may, count as one."""
     seen: dict[str, str] = {}
-    written = isinstance(column.stored, Cells) or column.text is not None
+    written = not isinstance(column.stored, np.ndarray) or column.text is not None
     for text in map(str.strip, column.distinct()[0] if written else ()):
         other = seen.setdefault(label_key(text), text)
         if other != text:

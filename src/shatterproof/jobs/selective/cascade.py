@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from shatterproof.arrays import Bools, Ints
 from shatterproof.classes.base import Constant
 from shatterproof.classes.score_cut import ScoreCut
-from shatterproof.data.cells import Cells
 from shatterproof.data.columns import Column, Features, Kind
 from shatterproof.data.frames import as_column, untyped
 from shatterproof.data.names import Names
@@ -102,7 +101,7 @@ class Cascade:
             stored = untyped(column).stored
             if len(stored) != len(chosen):
                 raise InputError("give one prediction for each score.")
-            cells = np.array(list(stored), object) if isinstance(stored, Cells) else stored
+            cells = stored if isinstance(stored, np.ndarray) else np.array(list(stored), object)
             answers[chosen == number] = cells[chosen == number]
         return answers
 
