@@ -128,7 +128,7 @@ def test_categories(column):
     assert column("007", "7", kind="category").levels == ("007", "7")
 
 
-@pytest.mark.parametrize("other", ["cafe\u0301", "Caf\u00e9", "caf\u00e9."])
+@pytest.mark.parametrize("other", ["\uff43af\u00e9", "Caf\u00e9", "caf\u00e9."])
 def test_categories_that_look_alike_are_pointed_out(column, caplog, other):
     with caplog.at_level("INFO", "shatterproof"):
         assert len(column("caf\u00e9", other).levels) == 2

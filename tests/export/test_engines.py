@@ -214,6 +214,12 @@ def test_categories_ignore_the_collation(database):
                 assert database.select(rule.to_sql()) == database.select(rule.to_sql("sqlite"))
 
 
+def test_accents_written_apart_or_partly_so(database):
+    cells = ["Vi\u1ec7t", "Vie\u0323\u0302t", "Vi\xea\u0323t", "Viet"]
+    database.load("x", "TEXT", cells)
+    agree(database, [cut("equals", cells[j]) for j in (0, 2, 3)], "category", x=cells)
+
+
 def test_codes_stored_as_numbers(database):
     regions = [cut("missing"), *(cut("equals", level) for level in ("7", "70", "0", "-3", "2.5"))]
     gap = None if database.dialect == "mysql" else math.nan

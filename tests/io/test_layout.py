@@ -113,6 +113,10 @@ def test_one_column_under_a_title(table, expect):
     assert table("Scores\n\nx\n1.5\n2\n", *expect).column("x").values.tolist() == [1.5, 2]
 
 
+def test_one_column_with_spaces_round_its_quotes(table):
+    assert table('x\n"1" \n "2" \n').column("x").values.tolist() == [1, 2]
+
+
 def test_one_column_with_decimal_commas(table):
     assert table("x\n1,5\n2\n", "x").column("x").values.tolist() == [1.5, 2]
 

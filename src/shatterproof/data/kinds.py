@@ -33,6 +33,7 @@ _LOG = logging.getLogger(__name__)
 # Fewer amounts, or more units, are as likely to be sizes or codes: "36 months", "4B".
 _FEWEST_AMOUNTS, _MOST_UNITS, _LEVELS_SEEN = 6, 3, 1000
 _STORED_KINDS: dict[str, Kind] = {"b": "boolean", "M": "date"}
+_DIGITS_OF_A_DAY = 5
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -48,7 +49,7 @@ def typed(raw: RawColumn, kind: Kind | None = None, *, optional: bool = False) -
         column,
         notation=raw.notation,
         bits=bits if column.kind == "number" else None,
-        source=raw if bits or (stored is not None and stored.kind == "m") else None,
+        source=raw if bits or (stored is not None and stored.kind == "m") else column.source,
     )
 
 
@@ -71,7 +72,7 @@ def _typed(raw: RawColumn, kind: Kind | None, optional: bool) -> Column:
         if kind in (None, own):
             return Column(raw.name, own, as_numbers(raw.stored), lines=raw.lines)
     cells, codes = raw.distinct()
-    texts = [cell.strip() for cell in cells]
+    texts = [text.composed(cell.strip()) for cell in cells]
     counts = np.bincount(codes, minlength=len(texts))
     kinds = [] if kind else [_kind_of(cell, raw.notation.date_format) for cell in texts]
     found = kind or _commonest_kind(kinds, counts)
@@ -114,12 +115,14 @@ def _without_options(raw: RawColumn, kind: str) -> str:
 
 
 def _category(raw: RawColumn, cells: list[str], codes: Ints) -> Column:
-    named = [text.level_of(cell) for cell in cells]
+    written = list(map(text.level_of, cells))
+    named = list(map(text.composed, written)) if raw.composes else written
     levels = tuple(sorted(set(named) - {""}))
     index = {level: float(position) for position, level in enumerate(levels)}
     _note_lookalikes(raw.name, levels)
     values = np.array([index.get(level, np.nan) for level in named])[codes]
-    return Column(raw.name, "category", values, levels, raw.lines)
+    source = None if named == written else raw
+    return Column(raw.name, "category", values, levels, raw.lines, source=source)
 
 
 def _note_lookalikes(name: str, levels: tuple[str, ...]) -> None:
@@ -208,6 +211,8 @@ def _bad_cell(raw: RawColumn, row: int, cell: str, kind: Kind, *, optional: bool
         fitting = [f'`date_format="{form}"`' for form in text.date_formats(cell)]
         cure = f"Give {' or '.join(fitting)}" if fitting else "Correct it or give `date_format=`"
         other_cure = _without_options(raw, "dates")
+        if text.is_number(cell) and len(cell.partition(".")[0]) == _DIGITS_OF_A_DAY:
+            cure = "If it is a spreadsheet's count of days, format the column as dates there"
     elif text.is_number(cell):
         own, other = ".," if text.plain_number(cell, ".") else ",."
         source = "`decimal=` asks for" if raw.notation.decimal else "the rest of the column has"

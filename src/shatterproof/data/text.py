@@ -150,3 +150,11 @@ def level_of(cell: str) -> str:
     text = cell.strip()
     whole = "." in text and _WHOLE_WITH_POINT.fullmatch(text)
     return whole[1] if whole else text
+
+
+def composed(level: str) -> str:
+    """A category whose accents all follow their letters, as macOS writes them, in its usual form.
+
+    Only these two forms are one category, so that an export can list both.
+    """
+    return unicodedata.normalize("NFC", level) if unicodedata.is_normalized("NFD", level) else level

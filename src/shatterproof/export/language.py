@@ -1,6 +1,7 @@
 """What a language has to offer, so that one walk can write any rule in it."""
 
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
@@ -8,6 +9,7 @@ from typing import Literal
 
 from shatterproof.data.columns import Kind
 from shatterproof.data.floats import Bits
+from shatterproof.data.text import composed
 
 Sign = Literal["<=", ">="]
 
@@ -20,6 +22,7 @@ class Language(ABC):
 
     `bits` names the columns that were fitted as floats of 16 or 32 bits, with that size.
     `classes` are the labels of a rule for several, and `levels` the categories known in a column.
+    `composes` is unset for a rule that tells apart the two ways to write an accent.
 
     Every piece is text. A condition can be passed to any method that takes one. Numbers are joined
     with ``+``, ``-`` and ``*``, and compared with ``<=`` and ``>=``, which all languages share.
@@ -35,11 +38,13 @@ class Language(ABC):
         bits: Mapping[str, Bits] | None = None,
         classes: Sequence[object] = (),
         levels: Mapping[str, Collection[str]] | None = None,
+        composes: bool = True,
     ) -> None:
         self.kinds = kinds
         self.classes = classes
         self.levels = dict(levels or {})
         self.bits = dict(bits or {})
+        self.composes = composes
 
     @abstractmethod
     def compare(self, feature: str, sign: Sign, limit: float, *, rounded: bool = False) -> str:
@@ -99,6 +104,12 @@ class Language(ABC):
     @abstractmethod
     def choice(self, arms: Sequence[tuple[str, str]], otherwise: str, depth: int) -> str:
         """The code that runs the first arm whose condition holds, or else `otherwise`."""
+
+    def spellings(self, levels: Sequence[str]) -> list[str]:
+        """The texts of some categories, each also with its accents apart from their letters."""
+        pairs = ((unicodedata.normalize("NFD", level), level) for level in levels if self.composes)
+        others = [apart for apart, level in pairs if apart != level == composed(apart)]
+        return [*map(shortest, levels), *others]
 
     def all_of(self, conditions: Iterable[str]) -> str:
         """The condition that each of one or more `conditions` holds."""

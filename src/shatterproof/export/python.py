@@ -9,7 +9,7 @@ from shatterproof.classes.base import Region
 from shatterproof.data.columns import Kind
 from shatterproof.data.floats import Bits
 from shatterproof.data.text import LOOSE_TRUTH, MISSING_MARKERS
-from shatterproof.export.language import CLOCK, Language, Sign, shortest
+from shatterproof.export.language import CLOCK, Language, Sign
 from shatterproof.export.walk import write
 
 _HEAD = '''def predict(row):
@@ -98,12 +98,13 @@ def as_python(
     negative: object,
     bits: Mapping[str, Bits] | None = None,
     classes: Sequence[object] = (),
+    composes: bool = True,
 ) -> str:
     """The source of ``predict(row)``, which is `positive` inside `region`, else `negative`.
 
     A region that is not two-sided gives one of the `classes`, or a number.
     """
-    language = Python(kinds, bits, classes)
+    language = Python(kinds, bits, classes, composes=composes)
     body = write(region, language, positive, negative)
     needed = (source for name, source in _DEFINITIONS.items() if name in language.needs)
     return "".join([_HEAD, *needed, "\n", body])
@@ -138,7 +139,7 @@ class Python(Language):
         return f"not {cell}" if self.kinds[feature] == "category" else f"{cell} != {cell}"
 
     def among(self, feature: str, levels: Sequence[str]) -> str:
-        texts = tuple(map(shortest, levels))
+        texts = tuple(self.spellings(levels))
         test = f"== {texts[0]!r}" if len(texts) == 1 else f"in {texts!r}"
         return f"{self._read(feature)} {test}"
 

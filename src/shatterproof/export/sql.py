@@ -31,6 +31,7 @@ def as_sql(
     bits: Mapping[str, Bits] | None = None,
     classes: Sequence[object] = (),
     levels: Mapping[str, Collection[str]] | None = None,
+    composes: bool = True,
 ) -> str:
     """An expression with the value `positive` inside `region` and `negative` outside.
 
@@ -38,7 +39,7 @@ def as_sql(
     """
     if any(isinstance(label, str) for label in classes):
         classes = list(map(str, classes))
-    language = dialect_named(dialect)(kinds, bits, classes, levels)
+    language = dialect_named(dialect)(kinds, bits, classes, levels, composes)
     if isinstance(positive, str) != isinstance(negative, str):
         positive, negative = str(positive), str(negative)
     return _noted(write(region, language, positive, negative), language)

@@ -15,7 +15,7 @@ import numpy as np
 from shatterproof.data.floats import Bits, as_written, narrowed
 from shatterproof.data.text import LOOSE_TRUTH
 from shatterproof.errors import InputError, quoted
-from shatterproof.export.language import CLOCK, Language, Sign, shortest
+from shatterproof.export.language import CLOCK, Language, Sign
 
 _HOLDS = {"<=": operator.le, ">=": operator.ge}
 _EPOCH, _TICK = datetime(1970, 1, 1), timedelta(microseconds=1)
@@ -142,7 +142,7 @@ class Sql(Language):
 
     def among(self, feature: str, levels: Sequence[str]) -> str:
         cell = self.level(self.column(feature))
-        texts = list(map(shortest, levels))
+        texts = self.spellings(levels)
         tests = [self.is_level(cell, texts)]
         # A column of codes with gaps is often stored as floats, where 7 reads 7.0.
         whole = [f"{text}." for text in texts if re.fullmatch(rf"-?\d+|{CLOCK}", text)]

@@ -198,14 +198,17 @@ class Rule:
         from shatterproof.export.sql import as_sql
 
         sides, levels = (self.positive, self.negative), {x: self._levels(x) for x in self.uses}
-        return as_sql(self.region, self.features, *sides, dialect, self.bits, self.labels, levels)
+        composes = self.reading is not None
+        return as_sql(
+            self.region, self.features, *sides, dialect, self.bits, self.labels, levels, composes
+        )
 
     def to_python(self) -> str:
         """The source of a function ``predict(row)`` that predicts as this rule does."""
         from shatterproof.export.python import as_python
 
-        sides = self.positive, self.negative
-        return as_python(self.region, self.features, *sides, self.bits, self.labels)
+        sides, composes = (self.positive, self.negative), self.reading is not None
+        return as_python(self.region, self.features, *sides, self.bits, self.labels, composes)
 
     def __repr__(self) -> str:
         if not is_two_sided(self.region):
