@@ -17,6 +17,7 @@ from shatterproof.data.threads import threaded
 _RUN = 2**16
 _NUL = "\N{SYMBOL FOR NULL}"
 _OTHER_MARK, _DASHES = bytes.maketrans(b".,", b",."), bytes.maketrans(b"/", b"-")
+_GROUPED = r"^[-+]?[1-9]\d?\d?(?:[{0}]\d\d\d)+(?:[{1}]\d+)?$"
 # Arrow alone would also take the year 0, and an hour with no minutes.
 _STAMP = (
     r"^(?:[1-9]\d|0[1-9])\d\d(?:-\d\d-|/\d\d/)\d\d"
@@ -68,11 +69,15 @@ class Cells:
 
     def numbers(self, mark: str) -> Floats:
         """The plain numbers with this decimal mark. Any other cell, and maybe more, gives NaN."""
+        group = "," if mark == "." else "."
 
         def convert(chunk: pa.Array) -> Floats:
             ends, data = _parted(chunk)
-            if b" " in data:
-                ends, data = _parted(compute.ascii_trim_whitespace(chunk))
+            if b" " in data or group.encode() in data:
+                chunk = compute.ascii_trim_whitespace(chunk)
+                grouped = compute.match_substring_regex(chunk, _GROUPED.format(group, mark))
+                bare = compute.replace_substring(chunk, group, "")
+                ends, data = _parted(compute.if_else(grouped, bare, chunk))
             # The last character keeps out missing cells, and such NaNs as "nan(1)".
             last = np.frombuffer(data, np.uint8).take(ends[1:] - 1)
             plain = (last - ord("0") < 10) & (ends[1:] > ends[:-1])
@@ -81,11 +86,19 @@ class Cells:
 
         return self._converted(convert)
 
+    def integers(self) -> Ints | None:
+        """Cells that are known to be numbers as 64-bit integers, if all are written as such."""
+        with suppress(pa.ArrowInvalid):
+            return numbers_in(self.array.cast(pa.int64()).combine_chunks(), np.int64).copy()
+        return None
+
     def dates(self) -> Floats:
         """As `numbers`, the seconds since 1970 of dates that are written in full, year first."""
 
         def convert(chunk: pa.Array) -> Floats:
             ends, data = _parted(chunk)
+            if b" UTC" in data:
+                ends, data = _parted(chunk := compute.replace_substring(chunk, " UTC", "Z"))
             plain = numbers_in(compute.match_substring_regex(chunk, _STAMP), np.bool_)
             kinds = pa.timestamp("us"), pa.timestamp("us", "UTC")
             return _cast(ends, data.translate(_DASHES), plain, np.int64, *kinds) / 1e6

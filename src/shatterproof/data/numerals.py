@@ -52,6 +52,8 @@ def read_numbers(cells: "Cells", mark: str) -> Numbers | None:
     large = (np.abs(values) >= EXACT_WHOLE) & (np.abs(values) <= 2.0**64)
     if not large.any():
         return values, None
+    if (integers := cells.integers()) is not None:
+        return integers, None
     whole = [_whole(cell, mark) for cell in cells]
     if None not in whole:
         with suppress(OverflowError):

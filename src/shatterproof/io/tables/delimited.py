@@ -8,9 +8,10 @@ from itertools import chain, islice
 from typing import IO, NamedTuple
 
 import numpy as np
+from pyarrow import compute
 
 from shatterproof.arrays import Ints
-from shatterproof.data.cells import Cells
+from shatterproof.data.cells import Cells, numbers_in
 from shatterproof.data.numerals import marks_shown
 from shatterproof.data.text import is_decorated_number, is_number, looks_like_date
 from shatterproof.data.threads import threaded
@@ -114,11 +115,14 @@ def _block(separator: str, cells: int, size: int, piece: tuple[bytes, range]) ->
     """`cells` is the length of a usual row, which may have empty cells beyond the `size` named."""
     data, lines = piece
     table, others = split(data, separator, cells)
-    regular = not others and len(table) == len(lines) and cells >= size
-    if regular and all(Cells(table[j]).blank().all() for j in range(size, cells)):
-        return Block.of(table.select(range(size)), np.arange(lines.start, lines.stop))
-    rows = rows_in(data, separator, cells)
-    return Block.of_rows(rows, _starts(rows, lines.start)[:-1], size)
+    if others or cells < size or not all(Cells(x).blank().all() for x in table.columns[size:]):
+        rows = rows_in(data, separator, cells)
+        return Block.of_rows(rows, _starts(rows, lines.start)[:-1], size)
+    heights = np.ones(len(table), np.int64)
+    for column in table.columns if len(table) < len(lines) else ():
+        breaks = compute.count_substring_regex(column, _LINE_END.pattern)
+        heights += numbers_in(breaks.combine_chunks(), np.int32)
+    return Block.of(table.select(range(size)), lines.start + np.cumsum(heights) - heights)
 
 
 def _starts(rows: list[Row], line: int) -> Ints:
