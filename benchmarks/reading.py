@@ -1,4 +1,4 @@
-"""Reading a long and a wide CSV file beside pandas, and the memory of commands on large Parquet."""
+"""Reading CSV files beside pandas, and the memory of commands on large Parquet."""
 
 import argparse
 import os
@@ -22,6 +22,23 @@ def write(path, rows, columns):
     cells = np.column_stack([rng.normal(size=(rows, columns)), rng.integers(0, 2, rows)])
     header = ",".join([*(f"x{j}" for j in range(columns)), "y"])
     np.savetxt(path, cells, fmt="%.9g", delimiter=",", header=header, comments="")
+    return path
+
+
+def write_mixed(path, rows):
+    """Numbers, some with gaps, beside categories, Booleans and times."""
+    import pandas as pd
+
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, 4)).round(4), columns=[*"abcd"])
+    frame["gaps"] = frame.a.mask(rng.random(rows) < 0.1)
+    frame["age"] = rng.integers(18, 90, rows)
+    frame["city"] = rng.choice(["New York", "Oslo", "Lima", "São Paulo"], rows)
+    frame["plan"] = rng.choice(["free", "paid"], rows)
+    frame["member"] = rng.random(rows) < 0.5
+    frame["time"] = pd.to_datetime(rng.integers(16 * 10**8, 17 * 10**8, rows), unit="s")
+    frame.assign(y=rng.choice(["yes", "no"], rows)).to_csv(path, index=False)
+    return path
 
 
 def read(path):
@@ -29,15 +46,22 @@ def read(path):
     return table.features(exclude=["y"]), table.labels("y")
 
 
-def compare(path, rows, columns, targets, most_ratio=None):
+def compare(name, path, targets, most_ratio=None, **options):
+    """The readers take turns, so that a busy spell of the machine slows them all."""
     import pandas as pd
 
-    write(path, rows, columns)
-    ours, (features, _) = timed(lambda: read(path))
-    theirs, frame = timed(lambda: pd.read_csv(path))
-    assert np.allclose(features.matrix(), frame.to_numpy()[:, :-1])
-    name = f"{rows:,} x {columns:,}"
-    print(f"{name}: {ours:.2f} s, pandas {theirs:.2f} s, ratio {ours / theirs:.2f}")
+    def on_one_thread():
+        with pd.option_context("mode.max_threads", 1):
+            return pd.read_csv(path, **options)
+
+    readers = [lambda: read(path), lambda: pd.read_csv(path, **options), on_one_thread]
+    times = [[timed(reader, repeats=1)[0] for reader in readers] for _ in range(7)]
+    ours, theirs, alone = np.min(times, axis=0)
+    features, frame = read(path)[0], on_one_thread().drop(columns="y").select_dtypes("number")
+    assert np.allclose(features.select(frame.columns).matrix(), frame, equal_nan=True)
+    print(
+        f"{name}: {ours:.2f} s; over pandas {ours / theirs:.2f}, on one thread {ours / alone:.2f}"
+    )
     if most_ratio:
         targets.at_most(f"{name}, over pandas", ours / theirs, most_ratio)
     targets.at_most(f"{name}, peak MB", peak_megabytes(read, path), 600)
@@ -63,6 +87,7 @@ def commands(path, saved, targets):
         ["certify", path, "--label", "y", "--save", saved],
         ["predict", saved, path],
         ["verify", saved, path],
+        ["monitor", path, "--certificate", saved],
         ["threshold", path, "--score", "x0", "--label", "y", "--precision", "0.8"],
     ):
         start, line = time.perf_counter(), [sys.executable, "-m", "shatterproof", command]
@@ -82,6 +107,8 @@ if __name__ == "__main__":
         if rows:
             peak_megabytes(write_parquet, folder / "large.parquet", rows)
             commands(folder / "large.parquet", folder / "rule.json", targets)
-        compare(folder / "long.csv", 1_000_000, 10, targets, most_ratio=1)
-        compare(folder / "wide.csv", 200, 20_000, targets)
+        compare("numbers", write(folder / "long.csv", 1_000_000, 10), targets, most_ratio=1)
+        mixed = write_mixed(folder / "mixed.csv", 1_000_000)
+        compare("mixed", mixed, targets, most_ratio=1, parse_dates=["time"])
+        compare("wide", write(folder / "wide.csv", 200, 20_000), targets)
     targets.finish()

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,7 +34,7 @@ _LOG = logging.getLogger(__name__)
 # Fewer amounts, or more units, are as likely to be sizes or codes: "36 months", "4B".
 _FEWEST_AMOUNTS, _MOST_UNITS, _LEVELS_SEEN = 6, 3, 1000
 _STORED_KINDS: dict[str, Kind] = {"b": "boolean", "M": "date"}
-_DIGITS_OF_A_DAY = 5
+_SERIAL_DAY = re.compile(r"\d{5}([.,]\d+)?")
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -211,7 +212,7 @@ def _bad_cell(raw: RawColumn, row: int, cell: str, kind: Kind, *, optional: bool
         fitting = [f'`date_format="{form}"`' for form in text.date_formats(cell)]
         cure = f"Give {' or '.join(fitting)}" if fitting else "Correct it or give `date_format=`"
         other_cure = _without_options(raw, "dates")
-        if text.is_number(cell) and len(cell.partition(".")[0]) == _DIGITS_OF_A_DAY:
+        if _SERIAL_DAY.fullmatch(cell):
             cure = "If it is a spreadsheet's count of days, format the column as dates there"
     elif text.is_number(cell):
         own, other = ".," if text.plain_number(cell, ".") else ",."

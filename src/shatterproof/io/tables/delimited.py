@@ -24,7 +24,7 @@ from shatterproof.io.tables.stored import Request, Stored
 
 # In a file of one column, a comma belongs to its cell.
 _NO_SEPARATOR = "\x1f"
-_PIECE_BYTES, _PIECE_BYTES_A_COLUMN = 2**22, 2048
+_PIECE_BYTES, _PIECE_BYTES_A_COLUMN = 2**22, 4096
 _SAMPLE_CELLS = 2000
 _ALIGNED = re.compile(r" *[-+.\d]+  +[-+.\d]+\s")
 _LINE_END = re.compile(r"\r\n?|\n")
