@@ -58,7 +58,7 @@ def compare(name, path, targets, most_ratio=None, **options):
     times = [[timed(reader, repeats=1)[0] for reader in readers] for _ in range(7)]
     ours, theirs, alone = np.min(times, axis=0)
     features, frame = read(path)[0], on_one_thread().drop(columns="y").select_dtypes("number")
-    assert np.allclose(features.select(frame.columns).matrix(), frame, equal_nan=True)
+    assert all(np.allclose(features[x].values, frame[x], equal_nan=True) for x in frame)
     print(
         f"{name}: {ours:.2f} s; over pandas {ours / theirs:.2f}, on one thread {ours / alone:.2f}"
     )

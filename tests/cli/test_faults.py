@@ -1,5 +1,6 @@
 """Faults of the machine: one line, and a status that no result has."""
 
+import gc
 import os
 import signal
 import stat
@@ -123,3 +124,8 @@ def test_a_command_imports_no_other():
     )
     shown = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert shown == "['shatterproof.cli.commands.plan']\n"
+
+
+def test_garbage_is_collected_again_after_a_fault(cli, tmp_path):
+    assert cli("band", tmp_path / "absent.csv", "--column", "x").status == 2
+    assert gc.isenabled()

@@ -1,9 +1,14 @@
 """The `shatterproof` command. Its imports wait until a Ctrl-C during them can be answered."""
 
+import atexit
+import gc
 import importlib
 import logging
 import pkgutil
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 from shatterproof import __version__
@@ -13,10 +18,12 @@ from shatterproof.cli.faults import ending_cleanly, prepare_output
 if TYPE_CHECKING:
     from typer import Typer
 
+_STARTING_SECONDS = 2
+
 
 def main() -> None:
     """Run one command and exit with its status."""
-    with ending_cleanly():
+    with ending_cleanly(), _starting_quickly():
         prepare_output()
         from shatterproof.cli.flags import NotesWithFlags
         from shatterproof.cli.progress import ProgressLine
@@ -31,6 +38,21 @@ def main() -> None:
                 build(*sys.argv[1:2])(prog_name="shatterproof")
         finally:
             log.removeHandler(handler)
+
+
+@contextmanager
+def _starting_quickly() -> Iterator[None]:
+    """Imports make many objects and no garbage, so the collector waits, and skips the exit."""
+    resume = threading.Timer(_STARTING_SECONDS, gc.enable)
+    resume.daemon = True
+    resume.start()
+    atexit.register(gc.freeze)
+    gc.disable()
+    try:
+        yield
+    finally:
+        resume.cancel()
+        gc.enable()
 
 
 def build(wanted: str = "") -> "Typer":
