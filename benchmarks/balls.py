@@ -1,5 +1,6 @@
 """One geometric search on two cores, and balls on every three columns of htru2."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -7,17 +8,15 @@ import pandas as pd
 
 import shatterproof
 
-from harness import Targets, data_folder, timed
+from harness import Targets, data_folder, in_turns, timed
 
 
 def main():
     targets, folder = Targets(), data_folder(__doc__)
     random = np.random.default_rng(0)
     points, flips = random.random((60_000, 2)), random.integers(0, 2, 60_000)
-    one, two = (
-        timed(lambda jobs=jobs: shatterproof.fit(points, flips, "halfspace", jobs=jobs), 4)[0]
-        for jobs in (1, 2)
-    )
+    search = partial(shatterproof.fit, points, flips, "halfspace")
+    one, two = in_turns(partial(search, jobs=1), partial(search, jobs=2), rounds=9)
     targets.at_least("halfplanes on 60,000 coin flips, two cores over one", one / two, 1.5)
 
     table = pd.read_csv(folder / "tables" / "htru2.csv.gz")

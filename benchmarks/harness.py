@@ -2,6 +2,7 @@
 
 import argparse
 import multiprocessing
+import statistics
 import sys
 import time
 from pathlib import Path
@@ -22,6 +23,12 @@ def timed(work, repeats=3):
         answer = work()
         best = min(best, time.perf_counter() - start)
     return best, answer
+
+
+def in_turns(*works, rounds):
+    """The median seconds of each. They take turns, so that a busy spell slows them all alike."""
+    times = [[timed(work, repeats=1)[0] for work in works] for _ in range(rounds)]
+    return list(map(statistics.median, zip(*times, strict=True)))
 
 
 def peak_megabytes(function, *arguments):

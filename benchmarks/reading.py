@@ -12,7 +12,7 @@ import numpy as np
 
 from shatterproof.io.tables.tables import read_table
 
-from harness import Targets, peak_megabytes, timed
+from harness import Targets, in_turns, peak_megabytes
 
 ROW_GROUP = 1_000_000
 
@@ -47,7 +47,6 @@ def read(path):
 
 
 def compare(name, path, targets, most_ratio=None, **options):
-    """The readers take turns, so that a busy spell of the machine slows them all."""
     import pandas as pd
 
     def on_one_thread():
@@ -55,8 +54,7 @@ def compare(name, path, targets, most_ratio=None, **options):
             return pd.read_csv(path, **options)
 
     readers = [lambda: read(path), lambda: pd.read_csv(path, **options), on_one_thread]
-    times = [[timed(reader, repeats=1)[0] for reader in readers] for _ in range(7)]
-    ours, theirs, alone = np.min(times, axis=0)
+    ours, theirs, alone = in_turns(*readers, rounds=7)
     features, frame = read(path)[0], on_one_thread().drop(columns="y").select_dtypes("number")
     assert all(np.allclose(features[x].values, frame[x], equal_nan=True) for x in frame)
     print(

@@ -11,12 +11,12 @@ import numpy as np
 
 import shatterproof
 
-from harness import Targets, timed
+from harness import Targets, in_turns, timed
 
 
-def seconds(*arguments, repeats=7, **variables):
+def process(*arguments, **variables):
     options = {"check": True, "capture_output": True, "env": os.environ | variables}
-    return timed(lambda: subprocess.run([sys.executable, *arguments], **options), repeats)[0]
+    return lambda: subprocess.run([sys.executable, *arguments], **options)
 
 
 def main():
@@ -26,14 +26,15 @@ def main():
         table, rows = Path(name) / "small.csv", random.integers(0, 100, (300, 4))
         labels = (rows[:, 0] > 50) ^ (random.random(300) < 0.1)
         np.savetxt(table, np.c_[rows, labels], "%d", ",", header="a,b,c,d,y", comments="")
-        baseline = seconds("-c", "import numpy, scipy.special, numba")
+        imports = process("-c", "import numpy, scipy.special, numba")
         for class_name in ("auto", "stump"):
             command = "-m", "shatterproof", "certify", table, "--label", "y", "--class", class_name
-            first = seconds(*command, repeats=1, NUMBA_CACHE_DIR=f"{name}/{class_name}")
+            first, _ = timed(process(*command, NUMBA_CACHE_DIR=f"{name}/{class_name}"), repeats=1)
+            ours, baseline = in_turns(process(*command), imports, rounds=15)
             print(
                 f"{class_name}: {first:.1f} s with nothing compiled; the imports {baseline:.2f} s"
             )
-            targets.at_most(f"{class_name}, over the imports", seconds(*command) / baseline, 2.2)
+            targets.at_most(f"{class_name}, over the imports", ours / baseline, 2.2)
     targets.finish()
 
 
