@@ -1,6 +1,8 @@
 """Searches made to split into lanes, and to change their frame, while they are still short."""
 
+import gc
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -65,12 +67,27 @@ def test_lanes_get_the_threads_that_were_asked_for(eager, monkeypatch):
 
     def run(*arguments):
         threads.add(threading.current_thread())
+        # A round this short could be over before a second thread has woken.
+        time.sleep(0.002 * (len(threads) == 1))
         return honest(*arguments)
 
     eager(1000)
     monkeypatch.setattr(lanes._Lane, "run", run)
     shatterproof.fit(random.random((400, 2)), random.integers(0, 2, 400), "halfspace", jobs=2)
     assert threads - {threading.main_thread()}
+
+
+def test_the_threads_end_with_the_search(eager):
+    random, before = np.random.default_rng(0), set(threading.enumerate())
+    eager(1000)
+    gc.disable()
+    try:
+        shatterproof.fit(random.random((400, 2)), random.integers(0, 2, 400), "halfspace", jobs=2)
+        for thread in set(threading.enumerate()) - before:
+            thread.join(10)
+        assert set(threading.enumerate()) <= before
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("name", ["halfspace", "box"])

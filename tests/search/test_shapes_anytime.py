@@ -135,7 +135,7 @@ def test_choose_takes_the_best_subset_whatever_the_threads(base):
 def test_choose_returns_to_subsets_whose_turn_ran_out(monkeypatch):
     points, weights = noisy(200, 4, 5, noise=0.4)
     expected, turns = search("choose:2:ball", points, weights), count()
-    monkeypatch.setattr(subsets, "Turn", lambda *_: Looks(4 + next(turns)))
+    monkeypatch.setattr(subsets, "Turn", lambda *_: Looks(1 + next(turns)))
     assert search("choose:2:ball", points, weights) == expected
     assert next(turns) > 6
 

@@ -5,7 +5,11 @@ work from the same best cost, and between rounds an idle lane takes over a waiti
 depends on the clock or on the number of threads, so neither does the cell that is found.
 """
 
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +18,8 @@ from shatterproof.runtime.budget import Budget
 from shatterproof.search.shapes import cell_kernel as kernel
 from shatterproof.search.shapes.knots import KNOT_WORK, Knot
 from shatterproof.search.shapes.passes import QUOTA, doubled
+
+Answer = TypeVar("Answer")
 
 _MOST_LANES = 16
 _ROUNDS_ALONE = 4
@@ -47,7 +53,7 @@ class Lanes:
     def __init__(self, size: int, n: int, budget: Budget) -> None:
         self._size, self._n, self._budget = size, n, budget
         self._lanes = [_Lane(size, n, 8 * n + 512)]
-        self._rounds = 0
+        self._rounds, self._helpers = 0, ThreadPoolExecutor(max(1, budget.jobs - 1))
 
     def start(self) -> None:
         """Begin a pass, with every face of the cube still to come in the first lane."""
@@ -58,13 +64,11 @@ class Lanes:
     def advance(self, problem: Problem, best: int, slack: int, quota: int = QUOTA) -> Round:
         """One round, in which each busy lane does about `quota` of work."""
         self._rounds += 1
-        if self._rounds > _ROUNDS_ALONE:
+        # Once a pass has been long, the next is likely to be longer.
+        if self._rounds > _ROUNDS_ALONE or len(self._lanes) > 1:
             self._share_out(best - slack)
         busy = [lane for lane in self._lanes if lane.busy()]
-        threaded = len(busy) > 1 and self._budget.jobs > 1
-        rounds = self._budget.map(
-            lambda lane: lane.run(problem, best, slack, quota), busy, np.inf if threaded else 0
-        )
+        rounds = self._at_once([partial(lane.run, problem, best, slack, quota) for lane in busy])
         return min(rounds, key=lambda each: each.best)._replace(
             work=sum(each.work for each in rounds),
             knots=[knot for each in rounds for knot in each.knots],
@@ -80,11 +84,31 @@ class Lanes:
             for number, lane in enumerate(self._lanes if wanted else ())
             for depth, place in lane.waiting(ceiling)
         )
+        moves = []
         for _, number, place in waiting[:wanted]:
             if not idle:
                 idle.append(_Lane(self._size, min(self._n, _LONGEST_MOVED), 0))
                 self._lanes.append(idle[0])
-            idle.pop().take(self._lanes[number], place)
+            moves.append(partial(idle.pop().take, self._lanes[number], place))
+        self._at_once(moves)
+
+    def _at_once(self, tasks: Sequence[Callable[[], Answer]]) -> list[Answer]:
+        """This thread works too: a round is short, and an idle core is slow to wake."""
+        answers, places = dict[int, Answer](), deque(range(len(tasks)))
+
+        def work() -> None:
+            while True:
+                try:
+                    place = places.popleft()
+                except IndexError:
+                    return
+                answers[place] = tasks[place]()
+
+        helping = [self._helpers.submit(work) for _ in range(1, min(len(tasks), self._budget.jobs))]
+        work()
+        for helper in helping:
+            helper.result()
+        return [answers[place] for place in range(len(tasks))]
 
 
 class _Lane:

@@ -102,6 +102,8 @@ class _Search:
             self._numbers, surface = tidied(self._lifting.surface(cell.direction), points)
             proved = cell.cost == cells.lower
             self._weight = self._gain - cell.cost if proved else self._weigh(surface)
+        # It refers back to this search, which would keep its memory and its threads alive.
+        del self._cells
         return self._numbers, self._weight, self._gain - cells.lower
 
     def _start_from_sample(self) -> None:
