@@ -2,6 +2,7 @@
 
 import random
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import shatterproof
 from shatterproof.classes.base import Constant
 from shatterproof.classes.trees.cuts import Split
 from shatterproof.data.cells import Cells
+from shatterproof.data.frames import as_features
 from shatterproof.data.numerals import date_in, number_in
 from shatterproof.errors import InputError
 from shatterproof.jobs.rule import Rule
@@ -72,7 +74,17 @@ def test_a_rule_of_the_first_release_still_tells_the_two_apart(level):
     exec(rule.to_python(), namespace)
     expected = [int(cell == level) for cell in cells]
     assert rule.predict({"x": cells}).tolist() == expected
+    assert rule.predict(as_features({"x": cells}).take([1, 0])).tolist() == expected[::-1]
     assert [namespace["predict"]({"x": cell}) for cell in cells] == expected
+
+
+def test_groups_of_the_first_release_still_tell_the_two_apart():
+    rows, labels = {"x": range(40)}, [0] * 20 + [1] * 20
+    made = shatterproof.certify(rows, labels, "stump", groups=[f"g{row}" for row in range(40)])
+    older = replace(made, rule=replace(made.rule, reading=None))
+    groups = [form(f"é{row}") for row in range(20) for form in (str, apart)]
+    assert shatterproof.verify(older, rows, labels, groups=groups).valid
+    assert not shatterproof.verify(made, rows, labels, groups=groups).valid
 
 
 def test_a_spreadsheets_count_of_days_is_named(column):

@@ -1,6 +1,8 @@
 """Commands answer alike from memory, from temporary files in batches, and from a cluster."""
 
+import errno
 import json
+import tempfile
 
 import numpy as np
 import pandas as pd
@@ -75,6 +77,15 @@ def test_a_cluster_changes_nothing(cli, folder, monkeypatch):
             assert cli(*command, folder, *option).status == 0
             assert counted
             assert all(counted)
+
+
+def test_a_full_temporary_folder_is_named(cli, folder, as_if_large, monkeypatch):
+    def full():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    as_if_large()
+    monkeypatch.setattr(tempfile, "TemporaryFile", full)
+    assert "TMPDIR" in cli("band", folder.parent / "whole.csv", "--column", "a").err
 
 
 def test_a_cluster_needs_a_folder(cli, folder):

@@ -169,6 +169,12 @@ def test_categories_that_polars_wrote_to_feather(tmp_path):
     assert read_table(tmp_path / "data").text("c") == ["a", ""]
 
 
+def test_text_that_is_not_utf_8_in_parquet(tmp_path):
+    pq.write_table(pa.table({"c": pa.array([b"caf\xe9"]).view(pa.string())}), tmp_path / "data")
+    with pytest.raises(InputError, match="damaged"):
+        read_table(tmp_path / "data").column("c")
+
+
 def test_folders_of_other_writers(tmp_path):
     pl.from_pandas(FRAME).write_parquet(tmp_path, partition_by="y")
     assert read_table(tmp_path).features().matrix().tolist() == FRAME.to_numpy().tolist()

@@ -50,7 +50,7 @@ def typed(raw: RawColumn, kind: Kind | None = None, *, optional: bool = False) -
         column,
         notation=raw.notation,
         bits=bits if column.kind == "number" else None,
-        source=raw if bits or (stored is not None and stored.kind == "m") else column.source,
+        source=raw if bits or (stored is not None and stored.kind == "m") else None,
     )
 
 
@@ -117,13 +117,17 @@ def _without_options(raw: RawColumn, kind: str) -> str:
 
 def _category(raw: RawColumn, cells: list[str], codes: Ints) -> Column:
     written = list(map(text.level_of, cells))
-    named = list(map(text.composed, written)) if raw.composes else written
+    named = list(map(text.composed, written))
+    column = _coded(raw, named, codes)
+    _note_lookalikes(raw.name, column.levels)
+    return column if named == written else replace(column, as_spelt=_coded(raw, written, codes))
+
+
+def _coded(raw: RawColumn, named: list[str], codes: Ints) -> Column:
     levels = tuple(sorted(set(named) - {""}))
     index = {level: float(position) for position, level in enumerate(levels)}
-    _note_lookalikes(raw.name, levels)
     values = np.array([index.get(level, np.nan) for level in named])[codes]
-    source = None if named == written else raw
-    return Column(raw.name, "category", values, levels, raw.lines, source=source)
+    return Column(raw.name, "category", values, levels, raw.lines)
 
 
 def _note_lookalikes(name: str, levels: tuple[str, ...]) -> None:

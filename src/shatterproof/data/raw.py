@@ -57,8 +57,7 @@ class RawColumn:
 
     `is_category` is set when the source itself declares the column categorical. `text` fetches
     the cells as they were written, for numbers that a reader has already parsed. `ticks` holds the
-    whole numbers that a Parquet file has in place of durations. `composes` is unset where the two
-    ways to write an accent are different categories.
+    whole numbers that a Parquet file has in place of durations.
     """
 
     name: str
@@ -68,7 +67,6 @@ class RawColumn:
     is_category: bool = False
     text: Callable[[], "Cells"] | None = None
     ticks: NDArray[Any] | None = None
-    composes: bool = True
 
     @classmethod
     def of(cls, name: str, values: NDArray[Any] | list[Any], notation: Notation) -> "RawColumn":
@@ -80,11 +78,11 @@ class RawColumn:
         return cls(name, stored, None, notation)
 
     def as_first_released(self) -> "RawColumn":
-        """The column as 0.1 had it: narrow floats widened, and units and accents left alone."""
+        """The column as 0.1 stored it, with narrow floats widened and Parquet's units unread."""
         if self.ticks is not None:
             return replace(self, stored=storable(self.ticks))
         if not isinstance(self.stored, np.ndarray) or self.text is not None:
-            return replace(self, composes=False)
+            return self
         if self.stored.dtype.kind == "m":
             return replace(self, stored=self.stored / np.timedelta64(1, "s"))
         return replace(self, stored=self.stored.astype(np.float64))

@@ -94,6 +94,8 @@ def as_first_released(column: Column, limits: Sequence[float] | None) -> Column:
 
     `limits` is None for a region that has none, such as a halfspace.
     """
+    if (spelt := column.as_spelt) is not None:
+        return replace(column, values=spelt.values, levels=spelt.levels, as_spelt=None)
     if column.source is not None:
         column = replace(typed(column.source.as_first_released(), column.kind), source=None)
     # A limit this large is a float only if the column was rounded when the rule was fitted.

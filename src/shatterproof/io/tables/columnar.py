@@ -95,7 +95,9 @@ def from_chunks(
             if pa.types.is_dictionary(kind):
                 kind, parts = kind.value_type, map(_decoded, parts)
             if str(kind) in ("string", "large_string", "string_view"):
-                return column(Cells.from_arrow(parts))
+                cells = Cells.from_arrow(parts)
+                cells.array.validate(full=True)
+                return column(cells)
             # Only text is written with the user's decimal mark.
             column = partial(column, notation=replace(notation, decimal=None))
             if pa.types.is_decimal(kind):

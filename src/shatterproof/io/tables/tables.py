@@ -1,5 +1,6 @@
 """A table in a file, whatever its format."""
 
+import errno
 import logging
 import lzma
 import os
@@ -191,5 +192,10 @@ def _blaming(path: Path) -> Iterator[None]:
         name = "standard input" if path == Path("-") else path.name
         raise InputError(f"{name}: {error}") from error
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise InputError(
+                f'there is no room for a temporary copy of "{path}". '
+                "Set TMPDIR to a folder on a larger disk."
+            ) from error
         cause = getattr(error, "strerror", None) or "its compressed data is damaged or cut short"
         raise InputError(f'cannot read "{path}": {cause}. Check the path and the file.') from error
