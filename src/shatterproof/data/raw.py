@@ -110,7 +110,7 @@ def storable(
         if values.dtype.kind == "c":
             raise InputError("Complex data not supported. Give real numbers.")
         if values.dtype.kind in "fMm":
-            blank: Any = values.dtype.type("nan" if values.dtype.kind == "f" else "NaT")
+            blank: Any = np.array("nan" if values.dtype.kind == "f" else "NaT", values.dtype)
             return np.asarray(np.ma.filled(values, blank))
         if values.dtype.kind in "iub" and not np.ma.is_masked(values):
             return np.asarray(values)

@@ -1,11 +1,12 @@
 """Estimates of each label's chance, from how the training rows fell under a rule."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from shatterproof.arrays import Floats, Ints
 from shatterproof.classes.base import Constant, Region
@@ -30,7 +31,9 @@ class Chances:
             # An infinite cell must not set the scale of all the others.
             finite = np.where(np.abs(totals) < _LARGEST_TOTAL, totals, 0)
             self.ends = finite.min(axis=0), finite.max(axis=0)
-            curve = make_pipeline(StandardScaler(), LogisticRegression(C=10, max_iter=1000))
+            # A tenth of the default penalty, whose argument differs between scikit-learn versions.
+            stretch = FunctionTransformer(partial(np.multiply, 10**0.5))
+            curve = make_pipeline(StandardScaler(), stretch, LogisticRegression(max_iter=1000))
             self.curve = curve.fit(np.clip(totals, *self.ends), truth)
             return
         # One imagined row, divided as all the rows are, keeps a small leaf from claiming certainty.
