@@ -119,6 +119,27 @@ Save = Annotated[
         "--save", metavar="CERT.json", help="Save the certificate here.", rich_help_panel="Output"
     ),
 ]
+SqlDialect = Annotated[
+    str | None,
+    Option(
+        "--sql-dialect",
+        metavar="NAME",
+        help="For --sql: duckdb (the default), postgresql, sqlite or mysql.",
+        rich_help_panel="Output",
+    ),
+]
+
+
+def dialect_of(given: str | None, sql: Path | None) -> str:
+    """The name of `--sql-dialect`, checked first so that a misspelt one costs no search."""
+    from shatterproof.export.sql import dialect_named
+
+    if given is None:
+        return "duckdb"
+    if sql is None:
+        raise InputError("--sql-dialect needs --sql FILE, which says where to write the rule.")
+    dialect_named(given)
+    return given
 
 
 def whole_number(option: str, text: str) -> int:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 NOT_CERTIFIED = 1
 
 _PANEL = "Output"
-_OUTPUT_OPTIONS = ("save", "csv", "sql", "python", "plot", "report")
+_OUTPUT_OPTIONS = ("save", "csv", "sql", "score_sql", "python", "plot", "report")
 _PROSE_KEYS = {"advice", "assumptions", "problems", "reason", "warnings"}
 _PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -121,7 +121,7 @@ def warn(warnings: Iterable[str]) -> None:
 def check_paths(given: Mapping[str, object]) -> list[Path]:
     """Check and return a command's output paths. Each of its other paths is an input."""
     paths = {name: value for name, value in given.items() if isinstance(value, Path)}
-    outputs = {f"--{name}": paths.pop(name, None) for name in _OUTPUT_OPTIONS}
+    outputs = {f"--{name.replace('_', '-')}": paths.pop(name, None) for name in _OUTPUT_OPTIONS}
     listed = [x for value in given.values() if isinstance(value, list | tuple) for x in value]
     check_outputs(outputs, [*paths.values(), *(x for x in listed if isinstance(x, Path))])
     return [path for path in outputs.values() if path is not None]

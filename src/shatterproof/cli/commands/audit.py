@@ -87,23 +87,15 @@ def audit(
         Path | None,
         Option(metavar="FILE", help="Write a SQL column for each slice.", rich_help_panel=_OUTPUT),
     ] = None,
-    sql_dialect: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="For --sql: duckdb, postgresql, sqlite or mysql.",
-            rich_help_panel=_OUTPUT,
-        ),
-    ] = "duckdb",
+    sql_dialect: options.SqlDialect = None,
 ) -> None:
     """Find where a model fails, or an outcome differs, and prove how far any slice can go.
 
     A model must never have seen these rows. All the limits hold together.
     """
-    from shatterproof.export.sql import dialect_named
     from shatterproof.jobs.audit.audit import audit as run
 
-    dialect_named(sql_dialect)
+    dialect = options.dialect_of(sql_dialect, sql)
     flags = {"label": label, "prediction": prediction, "loss": loss, "outcome": outcome}
     flags |= {"score": score, "baseline": baseline, "weight": weight, "judge": judge}
     usual: dict[str, Any] = {}
@@ -139,20 +131,17 @@ def audit(
         save_as_printed(result, save)
     output.emit(result)
     if sql:
-        _write_sql(result, table, sql, sql_dialect)
+        _write_sql(result, table, sql, dialect)
     if result.passed is False:
         raise typer.Exit(NOT_CERTIFIED)
 
 
 def _write_sql(result: "Audit", table: "Table", path: Path, dialect: str) -> None:
-    from shatterproof.cli.inputs.exports import check_exportable
-    from shatterproof.runtime.files import write_atomically
+    from shatterproof.cli.inputs.exports import write_sql
 
-    for each in result.slices:
-        check_exportable(table, each.rule.uses, dialect)
+    uses = {name: kind for each in result.slices for name, kind in each.rule.uses.items()}
     columns = [
         f"{each.rule.to_sql(dialect)} AS slice_{number}"
         for number, each in enumerate(result.slices, 1)
     ]
-    text = ",\n".join(columns) or "NULL AS no_slice_is_listed"
-    write_atomically(path, text.encode() + b"\n")
+    write_sql(path, ",\n".join(columns) or "NULL AS no_slice_is_listed", dialect, table, uses)

@@ -118,14 +118,7 @@ def certify(
     sql: Annotated[
         Path | None, Option(metavar="FILE", help="Write the rule as SQL.", rich_help_panel=_OUTPUT)
     ] = None,
-    sql_dialect: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="For --sql: duckdb (the default), postgresql, sqlite or mysql.",
-            rich_help_panel=_OUTPUT,
-        ),
-    ] = None,
+    sql_dialect: options.SqlDialect = None,
     score_sql: Annotated[
         Path | None,
         Option(
@@ -142,16 +135,12 @@ def certify(
     """Find the best simple rule on a labelled table, and prove a limit on its loss."""
     from shatterproof.data.labels import Labels
     from shatterproof.data.spelling import check_spelling
-    from shatterproof.export.sql import dialect_named
     from shatterproof.jobs.certify.certify import certify as run
     from shatterproof.jobs.certify.learners import hypothesis_class
     from shatterproof.jobs.certify.request import goal_of, is_capped, loss_of, outcomes_for
     from shatterproof.runtime.files import write_atomically
 
-    if sql_dialect is not None and sql is None and score_sql is None:
-        raise InputError("--sql-dialect needs --sql FILE, which says where to write the rule.")
-    dialect = "duckdb" if sql_dialect is None else sql_dialect
-    dialect_named(dialect)  # A misspelt name should not cost a search.
+    dialect = options.dialect_of(sql_dialect, sql or score_sql)
     directions, family = _directions(split_names(monotone) or []), hypothesis_class(class_name)
     if score_sql and getattr(family, "style", None) not in ("scorecard", "linear"):
         raise InputError("--score-sql needs --class scorecard:K or linear:K.")
@@ -220,13 +209,12 @@ def certify(
     if save:
         save_as_printed(certificate, save)
     output.emit(certificate)
-    if sql:
-        from shatterproof.cli.inputs.exports import check_exportable
+    for path, scores in ((sql, False), (score_sql, True)):
+        if path:
+            from shatterproof.cli.inputs.exports import write_sql
 
-        check_exportable(table, certificate.rule.uses, dialect)
-        write_atomically(sql, certificate.rule.to_sql(dialect).encode() + b"\n")
-    if score_sql:
-        write_atomically(score_sql, certificate.rule.to_sql(dialect, scores=True).encode() + b"\n")
+            text = certificate.rule.to_sql(dialect, scores=scores)
+            write_sql(path, text, dialect, table, certificate.rule.uses)
     if python:
         write_atomically(python, certificate.rule.to_python().encode() + b"\n")
     if certificate.target_met is False:

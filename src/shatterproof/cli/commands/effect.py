@@ -59,14 +59,7 @@ def effect(
     sql: Annotated[
         Path | None, Option(metavar="FILE", help="Write the rule as SQL.", rich_help_panel=_OUTPUT)
     ] = None,
-    sql_dialect: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="For --sql: duckdb, postgresql, sqlite or mysql.",
-            rich_help_panel=_OUTPUT,
-        ),
-    ] = "duckdb",
+    sql_dialect: options.SqlDialect = None,
     python: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write the rule as Python.", rich_help_panel=_OUTPUT),
@@ -76,11 +69,10 @@ def effect(
 
     Offer only columns that were measured before the treatment. All the limits hold together.
     """
-    from shatterproof.export.sql import dialect_named
     from shatterproof.jobs.effect.effect import effect as run
     from shatterproof.runtime.files import write_atomically
 
-    dialect_named(sql_dialect)
+    dialect = options.dialect_of(sql_dialect, sql)
     if (sql or python) and cost is None:
         raise InputError("--sql and --python write the rule for whom to treat. Give --cost too.")
     chance = _number(propensity)
@@ -104,11 +96,13 @@ def effect(
     )
     if save:
         save_as_printed(result, save)
+    output.emit(result)
     if sql and result.rule:
-        write_atomically(sql, result.rule.to_sql(sql_dialect).encode() + b"\n")
+        from shatterproof.cli.inputs.exports import write_sql
+
+        write_sql(sql, result.rule.to_sql(dialect), dialect, table, result.rule.uses)
     if python and result.rule:
         write_atomically(python, result.rule.to_python().encode() + b"\n")
-    output.emit(result)
 
 
 def _number(text: str) -> float | None:

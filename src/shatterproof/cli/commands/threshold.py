@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from shatterproof.cli import options
 from shatterproof.cli.inputs.dependence import Dependence
 from shatterproof.cli.inputs.score_options import DirectionName, Prevalence, scores_and_labels
 from shatterproof.cli.options import (
@@ -74,14 +75,7 @@ def threshold(
     sql: Annotated[
         Path | None, Option(metavar="FILE", help="Write the rule as SQL.", rich_help_panel="Output")
     ] = None,
-    sql_dialect: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="For --sql: duckdb (the default), postgresql, sqlite or mysql.",
-            rich_help_panel="Output",
-        ),
-    ] = None,
+    sql_dialect: options.SqlDialect = None,
 ) -> None:
     """Choose a threshold on scores with a proven precision, recall, false-positive rate or error.
 
@@ -95,13 +89,8 @@ def threshold(
     """
     import shatterproof
     from shatterproof.cli.inputs.cascades import stages
-    from shatterproof.export.sql import dialect_named
-    from shatterproof.runtime.files import write_atomically
 
-    if sql_dialect is not None and sql is None:
-        raise InputError("--sql-dialect needs --sql FILE, which says where to write the rule.")
-    dialect = "duckdb" if sql_dialect is None else sql_dialect
-    dialect_named(dialect)
+    dialect = options.dialect_of(sql_dialect, sql)
     way: Any = direction
     columns: tuple[Any, Any]
     group = dependence.group
@@ -143,7 +132,6 @@ def threshold(
             warn(["nothing was certified, so nothing was saved."])
         raise typer.Exit(NOT_CERTIFIED)
     if sql is not None:
-        from shatterproof.cli.inputs.exports import check_exportable
+        from shatterproof.cli.inputs.exports import write_sql
 
-        check_exportable(table, result.rule.uses, dialect)
-        write_atomically(sql, result.rule.to_sql(dialect).encode() + b"\n")
+        write_sql(sql, result.rule.to_sql(dialect), dialect, table, result.rule.uses)

@@ -1,7 +1,8 @@
-"""Whether a database would read a file's columns as the rule that is exported for it did."""
+"""Writing a rule as SQL, if a database would read the file's columns as the rule did."""
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from shatterproof.data.text import is_missing
 from shatterproof.errors import InputError, quoted
 from shatterproof.export.sql import DuckDB, SQLite, dialect_named
 from shatterproof.readers.tables.tables import Table
+from shatterproof.runtime.files import write_atomically
 
 _CLEAN = {
     "number": re.compile(r"(?ai)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)"),
@@ -24,12 +26,13 @@ _CLEAN = {
 _EXAMPLES = {"number": "1234.5", "date": "2024-12-31 09:30:00", "boolean": "true"}
 
 
-def check_exportable(table: Table, uses: Mapping[str, Kind], dialect: str) -> None:
-    """Refuse SQL that would not give the answers of `predict` on this table."""
+def write_sql(path: Path, sql: str, dialect: str, table: Table, uses: Mapping[str, Kind]) -> None:
+    """Write SQL on the columns that it `uses`, unless it would not equal `predict` on the table."""
     for name, kind in uses.items():
         problem = _of_name(table, name) or _of_cells(table.raw(name), kind, dialect)
         if problem:
             raise InputError(f"no SQL was written, since it would not equal predict: {problem}")
+    write_atomically(path, sql.encode() + b"\n")
 
 
 def _of_name(table: Table, name: str) -> str | None:
