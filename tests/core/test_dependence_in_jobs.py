@@ -30,6 +30,9 @@ COUNTERS = [
     ("x0", (ROW - ROW.mean()) / ROW.std()),
     ("x0", (ROW / 399).astype(np.float32)),
     ("x0", np.where(ROW == 7, np.nan, REPEATED / 7)),
+    ("x0", (ROW / 399).round(3)),
+    ("x0", (ROW / 399).round(2)),
+    ("x0", ((ROW - ROW.mean()) / ROW.std()).round(2)),
 ]
 
 
@@ -51,6 +54,7 @@ def test_a_scaled_counter_is_found_in_a_shuffled_part_and_a_grid_is_kept():
     assert counters(as_features(rows.assign(t=(ROW - 200) / 100)), [ROW > 99]) == ("t",)
     assert counters(as_features(rows), [np.sin(ROW / 40) > 0]) == ()
     assert counters(as_features(rows), [rows["x"].to_numpy() > 0]) == ()
+    assert "`independent=True` keeps it" in sp.certify(rows, ROW >= 200, "stump").warnings[0]
     assert sp.certify(rows, ROW >= 200, "stump", independent=True).risk_upper < 0.1
 
 

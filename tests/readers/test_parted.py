@@ -166,6 +166,26 @@ def test_a_counter_has_no_say_in_the_pilot_of_a_rule(tmp_path, away):
     assert claims(0) == claims(1)
 
 
+@pytest.mark.parametrize("scale", [1, 37, 1 / 20_000])
+def test_a_shuffled_row_number_is_found_though_a_glimpse_misses_it(tmp_path, away, scale):
+    rng, n = np.random.default_rng(0), 20_000
+    row = rng.permutation(n)
+    frame = pd.DataFrame({"v": row * scale, "w": rng.integers(10**5, size=n), "y": row < n / 2})
+    folder = written(frame.assign(x=rng.random(n)), tmp_path / "parts")
+    result = shatterproof.certify(folder, "y", "stump", scheduler="away")
+    assert result.counters == ("v",)
+    assert result.risk_upper > 0.48
+    if scale >= 1:
+        found = shatterproof.audit(folder, loss="y", conditions=1, scheduler="away")
+        assert found.features == ("w", "x")
+
+
+def test_a_measurement_that_settles_the_label_is_kept_in_parts(tmp_path, away):
+    x, z = np.random.default_rng(0).random((2, 20_000))
+    folder = written(pd.DataFrame({"x": x, "z": z, "y": x > 0.3}), tmp_path / "parts")
+    assert shatterproof.certify(folder, "y", "stump", scheduler="away").risk_upper < 0.01
+
+
 def test_python_names_its_columns(folder, away):
     frame, options = pd.read_parquet(folder), {"features": ["a", "kind"], "by": "kind"}
     options["time_limit"] = None

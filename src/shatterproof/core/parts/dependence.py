@@ -4,20 +4,65 @@ A glimpse seldom holds two such rows. So the workers pick a few values of a colu
 row that has one of them.
 """
 
-from collections.abc import Collection, Iterable
-from functools import partial
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial, reduce
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shatterproof.arrays import Ints
 from shatterproof.core.parts.folder import Folder, FolderPart
 from shatterproof.core.rows.dependence import check_independent
-from shatterproof.core.rows.identifiers import counters, hints_at_units, is_label, meaning
+from shatterproof.core.rows.identifiers import (
+    counters,
+    hints_at_units,
+    is_label,
+    is_stretch_of_count,
+    may_count,
+    meaning,
+)
 from shatterproof.data.columns import Column, Features
 from shatterproof.data.digest import digestible, row_digests
 from shatterproof.data.kinds import typed
 
-_MOST_ROWS, _MOST_KEYS = 2**16, 2
+_MOST_ROWS, _MOST_KEYS, _MOST_CELLS = 2**16, 2, 2**22
+
+
+def counters_in(
+    folder: Folder | None, table: Features, outcomes: Sequence[NDArray[Any]] = ()
+) -> tuple[str, ...]:
+    """The `counters` of a table, or of the `folder` that it is a glimpse of.
+
+    A few shuffled row numbers look like any sample. Their neighbours in the whole column do not.
+    """
+    found = counters(table, outcomes)
+    if folder is None or folder.is_whole or len(table.columns) == 1:
+        return found
+    unsure = [x for x in table.columns if x.name not in found and may_count(x, outcomes)]
+    if not unsure:
+        return found
+    size = min(_MOST_ROWS, _MOST_CELLS // len(unsure))
+    middles = [np.nanmedian(x.values) for x in unsure]
+    parts = folder.each(partial(_following, middles, size), {x.name: x.kind for x in unsure})
+    stretches = reduce(
+        lambda old, new: [_least(np.r_[x, y], size) for x, y in zip(old, new, strict=True)], parts
+    )
+    found += tuple(
+        column.name
+        for column, stretch in zip(unsure, stretches, strict=True)
+        if is_stretch_of_count(column, stretch, folder.rows_in_all)
+    )
+    return tuple(name for name in table.names if name in found)
+
+
+def _following(middles: Sequence[float], size: int, part: FolderPart) -> list[NDArray[Any]]:
+    pairs = zip(part.table.columns, middles, strict=True)
+    return [_least(column.values[column.values >= middle], size) for column, middle in pairs]
+
+
+def _least(values: NDArray[Any], size: int) -> NDArray[Any]:
+    return np.sort(values)[:size].copy()
 
 
 def check_across_parts(

@@ -13,6 +13,8 @@ Meaning = Literal["unit", "identifier", "category", "measurement"]
 
 GLANCE = 2000
 _FEWEST_ROWS = 20
+# Kolmogorov's law gives a uniform sample a chance of 1e-12 to stay this close, in the limit.
+_STRAIGHT = 0.2
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NUMBERED = re.compile(r"(.*?)(\d{1,18})(\D*)")
 # From 1990 to 2100: in seconds and so on down to nanoseconds, and written as 19900101.
@@ -129,39 +131,74 @@ def _counts(column: Column, outcomes: Sequence[NDArray[Any]], *, alone: bool) ->
     if column.kind == "category":
         many = meant != "measurement" and len(column.levels) > len(values) / 2
         return many and _numbered_in_order(column)
-    measured = meant == "measurement" and not _words_in(column.name) & (_IDENTIFIERS | {"count"})
-    steps = steps_of(values)
+    measured, steps = _is_measured(column), steps_of(values)
     if steps is not None and not measured and _are_times(values, column):
         days = int(np.count_nonzero(steps)) + 1
         return days >= _FEWEST_ROWS or any(_separates(values, y) for y in outcomes)
     if is_label(column) and not measured:
         return _runs_on(values, steps)
-    if column.kind != "number" or not any(_separates(column.values, y) for y in outcomes):
+    return _orders(column, outcomes) and _is_scaled_count(values)
+
+
+def may_count(column: Column, outcomes: Sequence[NDArray[Any]]) -> bool:
+    """Whether a column, seen on a few rows of a long table, could be a counter in the whole."""
+    if column.kind != "number" or not all_differ(column.values, 0.5):
         return False
-    if _are_settings(values):
+    return not is_grid(column) or _orders(column, outcomes)
+
+
+def is_stretch_of_count(column: Column, stretch: NDArray[Any], rows: int) -> bool:
+    """For such a column: whether neighbours among its sorted values on all `rows` show one."""
+    if len(stretch) < _FEWEST_ROWS:
         return False
-    # Scaling keeps the ratios of the gaps, so a counter is a whole number of its least gap.
-    gaps = np.diff(np.unique(values[np.isfinite(values)]))
+    if is_grid(column):
+        return _is_scaled_count(stretch)
+    return _runs_on(stretch, steps_of(stretch), rows)
+
+
+def is_grid(column: Column) -> bool:
+    """Whether only the order of some outcome can make a counter of this column."""
+    return column.kind == "number" and (_is_measured(column) or not is_label(column))
+
+
+def _is_measured(column: Column) -> bool:
+    counting = _words_in(column.name) & (_IDENTIFIERS | {"count"})
+    return meaning(column.name) == "measurement" and not counting
+
+
+def _orders(column: Column, outcomes: Sequence[NDArray[Any]]) -> bool:
+    return column.kind == "number" and any(_separates(column.values, y) for y in outcomes)
+
+
+def _is_scaled_count(values: NDArray[Any]) -> bool:
+    finite = values[np.isfinite(values)]
+    distinct, ranks, counts = np.unique(finite, return_inverse=True, return_counts=True)
+    gaps = np.diff(distinct)
     if len(gaps) < _FEWEST_ROWS - 1:
         return False
+    is_centred = abs(finite.mean()) <= finite.std() / 2
+    is_blurred = np.ptp(counts) > 0 or np.ptp(gaps) > gaps.min() / 100
+    if is_blurred and (is_centred or (distinct[0], distinct[-1]) == (0, 1)):
+        # A scaler's output, rounded, still lies closer to a line than any sample does.
+        off = np.sort(finite) - np.linspace(distinct[0], distinct[-1], len(finite))
+        if np.abs(off).max() < _STRAIGHT * np.ptp(distinct) / np.sqrt(len(finite)):
+            return True
+    # People set round fractions that are off centre, and no scaler does.
+    if not is_centred and (distinct == distinct.round(3)).all() and (distinct % 1).any():
+        return False
+    # Scaling keeps the ratios of the gaps, so a counter is a whole number of its least gap.
     whole = np.round(gaps / np.median(gaps[gaps < 1.5 * gaps.min()]))
-    places = np.r_[0, np.cumsum(whole)][
-        np.unique(values, return_inverse=True)[1].clip(0, len(gaps))
-    ]
+    places = np.r_[0, np.cumsum(whole)][ranks]
     return np.allclose(whole * gaps.min(), gaps, rtol=0.25, atol=0) and _runs_on(
         places, steps_of(places)
     )
 
 
-def _are_settings(values: NDArray[Any]) -> bool:
-    """Whether fractions are round and off centre, as a person sets them and no scaler does."""
-    some = values[:: 1 + len(values) // GLANCE]
-    is_round = (some == some.round(3)).all() and (some != some.round()).any()
-    return bool(is_round and abs(some.mean()) > some.std() / 2)
+def _runs_on(values: NDArray[Any], steps: NDArray[Any] | None, rows: int = 0) -> bool:
+    """Whether whole numbers are too regular for a sample, which has both ties and uneven gaps.
 
-
-def _runs_on(values: NDArray[Any], steps: NDArray[Any] | None) -> bool:
-    """Whether whole numbers are too regular for a sample, which has both ties and uneven gaps."""
+    They may be a stretch of a column that has more `rows`.
+    """
     n = len(values)
     with np.errstate(invalid="ignore"):
         moves = np.diff(values[:GLANCE])
@@ -175,7 +212,7 @@ def _runs_on(values: NDArray[Any], steps: NDArray[Any] | None) -> bool:
     small, usual, large = np.quantile(gaps[:: 1 + n // GLANCE], [0.25, 0.5, 0.75])
     ties = np.count_nonzero(gaps == 0)
     even = steps is not None and not ties and large < 1.5 * small
-    return bool(even or 0 < usual < n / (30 + 15 * ties))
+    return bool(even or 0 < usual < n / (30 * n / max(n, rows) + 15 * ties))
 
 
 def _separates(values: NDArray[Any], outcome: NDArray[Any]) -> bool:

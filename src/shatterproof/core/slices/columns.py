@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shatterproof.core.rows.dependence import counters
+from shatterproof.core.parts.dependence import counters_in
+from shatterproof.core.parts.folder import Folder
 from shatterproof.core.rows.observations import MOST_LEVELS, twin_numbers
 from shatterproof.data.columns import Column, Features
 from shatterproof.data.frames import as_features, stored_column
@@ -42,6 +43,7 @@ def offered_columns(
     categorical: Sequence[str],
     spelling: str | None = None,
     keep_counters: bool = False,
+    folder: Folder | None = None,
 ) -> Offered:
     """Type `X`. Slices may use the columns named in `features`, or else all but row counters."""
     by_names, named = _names(by, "by"), _names(features, "features")
@@ -57,7 +59,7 @@ def offered_columns(
     )
     offered = table.names if features is None else chosen
     table = with_twins_apart(table, partial(stored_column, X), offered, by_columns, spelling)
-    left_out = () if keep_counters or features is not None else counters(table)
+    left_out = () if keep_counters or features is not None else counters_in(folder, table)
     warning = f"slices do not use {listing(left_out)}, which only numbers or names the rows."
     usable = tuple(name for name in offered if name not in left_out)
     return Offered(table, usable, by_columns, (warning,) * bool(left_out))

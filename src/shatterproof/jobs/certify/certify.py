@@ -152,7 +152,7 @@ def certify(
         raise InputError("`max_size=` is for auto. A named class has its size in its name.")
     capped = is_capped(named, range, y)
     labels = weighed(outcomes_for(y, positive, spelt, loss, goal, learner.symmetric), weights, loss)
-    task = prepare(offered, labels, check_seed(seed), independent=independent)
+    task = prepare(offered, labels, check_seed(seed), independent=independent, folder=folder)
     n, sampling = offered.n, units.sampling
     if not sampling.weighs_units_equally:
         raise InputError("a rule needs a `sampling=` whose units all count the same.")

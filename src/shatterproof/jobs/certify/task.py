@@ -7,7 +7,9 @@ import numpy as np
 from shatterproof.arrays import Ints
 from shatterproof.classes.monotone import Monotone
 from shatterproof.core.losses.goals import Goal
-from shatterproof.core.rows.dependence import counters
+from shatterproof.core.parts.dependence import counters_in
+from shatterproof.core.parts.folder import Folder
+from shatterproof.core.rows.identifiers import counts_rows, is_grid
 from shatterproof.core.sampling.sample import Sample
 from shatterproof.data.columns import Column, Features
 from shatterproof.data.labels import Labels, check_lengths
@@ -17,6 +19,7 @@ from shatterproof.errors import InputError, quoted
 
 _FEWEST_IDENTIFIERS = 20
 _OR_COUNTER = ", a row number or a time stamp,"
+_IF_MEASURED = " If it is a grid of measurements, `independent=True` keeps it."
 
 
 class Task(NamedTuple):
@@ -72,14 +75,19 @@ def turned(order: Ints, moved: tuple[int, int]) -> Ints:
 
 
 def prepare(
-    offered: Features, labels: Outcomes, seed: int = 0, *, independent: bool = False
+    offered: Features,
+    labels: Outcomes,
+    seed: int = 0,
+    *,
+    independent: bool = False,
+    folder: Folder | None = None,
 ) -> Task:
     """The task of predicting `labels` from the columns `offered`."""
     if not offered.columns:
         raise InputError("there is no feature to build a rule from. Offer at least one column.")
     check_lengths(offered, labels)
     # The user's word that the rows are independent speaks for what may be a grid of measurements.
-    counting = counters(offered, [] if independent else [labels.truth])
+    counting = counters_in(folder, offered, [] if independent else [labels.truth])
     sample = Sample(offered, labels, seed, counters=counting)
     task = Task.of(sample, tuple(column.name for column in offered.columns if column.doubtful))
     if not task.usable:
@@ -90,6 +98,8 @@ def prepare(
     warnings = tuple(
         f"column {quoted(name)} looks like an identifier{_OR_COUNTER * (name in sample.counters)} "
         f"and was left out. It is still paid for; `.drop(columns={quoted(name)})` avoids that."
+        + _IF_MEASURED
+        * (is_grid(offered[name]) and not counts_rows(offered[name]))
         for name in task.left_out
     )
     if isinstance(labels, Labels) and (labels.truth.all() or not labels.truth.any()):

@@ -117,7 +117,8 @@ def effect(
     folder, X, columns = glimpsed(scheduler, X, columns, named)
     outcome, treatment = columns["outcome"], columns["treatment"]
     propensity = columns.get("propensity", propensity)
-    offered, units = offered_columns(X, features, by, categorical), sampled(sampling, groups=groups)
+    offered = offered_columns(X, features, by, categorical, folder=folder)
+    units = sampled(sampling, groups=groups)
     if not units.sampling.weighs_units_equally:
         raise InputError(
             "an experiment's `sampling=` may only say which rows were assigned as one."
