@@ -246,8 +246,14 @@ def test_items_that_the_baseline_never_met_earn_no_pass():
     options = {"item": "q", "candidate": "model", "score": "score", "missing": "worst"}
     options |= {"baseline": "old", "margin": 0.01}
     assert compare(pd.concat([old, worse]), **options).verdict == "fail"
-    with pytest.raises(InputError, match="has no row for 200 of the items"):
+    with pytest.raises(InputError, match="has no score for 200 of the items"):
         compare(pd.concat([old[:800], worse]), **options)
+    blank = old.assign(score=(old.score * 1.0).where(old.q < 800))
+    with pytest.raises(InputError, match="has no score for 200 of the items"):
+        compare(pd.concat([blank, worse.astype({"score": float})]), **options)
+    wide = {"old": blank.score, "new": worse.score}
+    with pytest.raises(InputError, match="has no score for 200 of the items"):
+        compare(wide, missing="worst", baseline="old", margin=0.01)
     better = old.assign(model="new", score=old.score | (rng.random(1000) < 0.5))
     assert compare(pd.concat([old[:990], better]), **options).verdict == "pass"
 

@@ -43,6 +43,11 @@ class Sampling(msgspec.Struct, frozen=True, tag_field="type", forbid_unknown_fie
         return type(self).units is Sampling.units
 
     @property
+    def labels_every_row(self) -> bool:
+        """Whether each row has its true outcome, so that the rows can be set against each other."""
+        return True
+
+    @property
     def group(self) -> str | None:
         """The name of the column that names each row's unit, if one does."""
         return None

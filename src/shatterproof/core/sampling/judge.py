@@ -44,6 +44,10 @@ class Judge(Layered, frozen=True, tag="judge"):
 
     role = "judge"
 
+    @property
+    def labels_every_row(self) -> bool:
+        return False
+
     def assumption(self) -> str:
         drawn = "the labelled rows are a random sample of them"
         if self.group is not None:

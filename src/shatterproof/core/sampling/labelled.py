@@ -12,6 +12,7 @@ from shatterproof.core.losses.base import Loss
 from shatterproof.core.losses.change import Change
 from shatterproof.core.losses.given import Given
 from shatterproof.core.rows.observations import Observations, number_column
+from shatterproof.core.sampling.base import Sampling
 from shatterproof.data.columns import Column, value_text
 from shatterproof.data.frames import raw_column
 from shatterproof.data.labels import MISSING_LABELS
@@ -107,10 +108,10 @@ def by_item(runs: Observations, rows: Ints, item: Ints, name: str) -> Observatio
     return Observations(values, judged=judged, labelled=labels > 0)
 
 
-def name_the_judge(loss: Loss, given: Mapping[str, Any]) -> None:
-    """For a job that takes `judge=` and was given none: refuse a blank outcome, and say so."""
+def name_the_judge(loss: Loss, given: Mapping[str, Any], sampling: Sampling) -> None:
+    """For a job that takes `judge=`: refuse a blank outcome that has none, and say so."""
     role = loss.role if isinstance(loss, Given) else "y"
-    if given.get(role) is None:
+    if given.get(role) is None or not sampling.labels_every_row:
         return
     column: Column | RawColumn
     if isinstance(loss, Given):

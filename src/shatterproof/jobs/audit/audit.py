@@ -133,17 +133,16 @@ def audit(
         refuse_in_parts(groups=groups, weights=weights, judge=judge, sampling=sampling, score=score)
     named = {"features": features, "by": by, "categorical": categorical}
     folder, X, given = glimpsed(scheduler, X, given | {"baseline": baseline}, named)
-    offered = offered_columns(X, features, by, categorical, spelling, keep_counters=is_gated)
+    offered = offered_columns(X, features, by, categorical, spelling, is_gated, folder)
     units = sampled(sampling, groups=groups, weights=weights, max_weight=max_weight, judge=judge)
-    if score is not None and "judge" in units.columns:
+    if score is not None and not units.sampling.labels_every_row:
         raise InputError("an AUC has no limit with `judge=`. Leave out that or `score=`.")
     try:
         study = Study.of(
             offered.table, measured, given, units, positive=positive, spelling=spelling, seed=seed
         )
     except InputError:
-        if "judge" not in units.columns:
-            name_the_judge(measured, given)
+        name_the_judge(measured, given, units.sampling)
         raise
     if folder is not None:
         study = PartedStudy.over(study, folder, Remembered.of(study.table, ()))

@@ -121,7 +121,7 @@ class Audit(Survey):
         pairs = pairs_of([x for x in by if x.column == column], self.references.get(column))
         each = share_of(shares["gaps"], len(self.by_columns) * max(1, len(pairs)))
         gaps = [gap_of(ledger, *pair, self.measured, self.apart, each) for pair in pairs]
-        if column in self.references and self.measured.role == "outcome":
+        if column in self.references and self.measured.better is None:
             # The four-fifths rule protects the reference too.
             gaps[:0] = [turned for gap in gaps if (turned := gap.turned()).is_below_four_fifths]
         return sorted(gaps, key=lambda gap: -max(gap.lower, -gap.upper))

@@ -100,7 +100,7 @@ def _found(result: Audit) -> str:
 
 
 def _counted(result: Audit) -> str:
-    return "labelled " * ("judge" in result.roles) + unit(result)
+    return "labelled " * (not result.sampling.labels_every_row) + unit(result)
 
 
 def _is_change(result: Audit) -> bool:

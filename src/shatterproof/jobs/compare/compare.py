@@ -188,10 +188,10 @@ def _check_size(card: Scorecard, gated: bool, of_all_pairs: str | None) -> None:
 
 
 def _check_pass(result: Comparison, card: Scorecard) -> None:
-    """Refuse a pass that may come of items which the baseline never met, and so lost."""
+    """Refuse a pass that may come of items on which the baseline has no score, and so lost."""
     gate, (low, high) = result.gate(), result.range
     passed = {one.name for one in result.rulings if one.verdict == "pass"}
-    unrun = card.unrun(gate.baseline, result.layout) if passed and card.filled else 0
+    unrun = card.unscored.get(gate.baseline, 0)
 
     def has_room(change: Difference | PartChange, n: int) -> bool:
         worst = min(map(gate.gain, (change.lower, change.upper)))
@@ -200,9 +200,9 @@ def _check_pass(result: Comparison, card: Scorecard) -> None:
     rooms = [has_room(x, result.n) for x in result.differences if x.name in passed]
     if not all(rooms + [has_room(x, x.n) for x in result.by if x.name in passed]):
         raise InputError(
-            f"the baseline {quoted(gate.baseline)} has no row for {unrun:,} of the items. As the "
+            f"the baseline {quoted(gate.baseline)} has no score for {unrun:,} of the items. As the "
             "worst score, those could let a worse candidate pass. Score it on them, or leave them "
-            "out for all."
+            "out for all. Where it really failed, write the worst score in."
         )
 
 

@@ -142,7 +142,7 @@ class Comparison(Studied, Drawable):
     @property
     def has_both_limits(self) -> bool:
         """Whether each candidate has two limits, as ranks and a judge's bias need."""
-        return self.ranked or "judge" in self.sampling.roles()
+        return self.ranked or not self.sampling.labels_every_row
 
     def gate(self) -> Gate:
         """What the changes from the baseline are held against."""

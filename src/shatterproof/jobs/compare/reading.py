@@ -57,7 +57,7 @@ def scorecard_of(
     roles.check_candidates(rest, found, loss, cells)
     features = layout.read(table, names or found, loss)
     card = Scorecard.read(features, layout, loss, sampled, y=y, **options)
-    if "judge" in sampled.columns:
+    if not sampled.sampling.labels_every_row:
         about = roles.unnamed_columns(table, [*names, layout.candidate or ""], sampled.columns)
         sampled.sampling.check_columns(card.done, card.design, _of_items(about, card.item))
     if not independent:

@@ -35,12 +35,13 @@ class Scorecard(Study):
     """A study of several candidates. Its design, and what each has `done`, are by item.
 
     `item` numbers the item of each row of the table, and `filled` counts the missing scores that
-    were taken as the worst.
+    were taken as the worst. `unscored` counts, for each candidate, the items that have one.
     """
 
     done: Mapping[str, Observations]
     item: Ints
     filled: int
+    unscored: Mapping[str, int] = field(default_factory=dict)
     splits: tuple[tuple[Breakdown, Ints], ...] = ()
     """For each column of `by=`: its values, and the place among them of each item's."""
     _measured: dict[tuple[str, str | None], Measure] = field(default_factory=dict)
@@ -63,11 +64,11 @@ class Scorecard(Study):
         item = key_codes([table[key] for key in layout.item]) if layout.item else np.arange(table.n)
         columns = [column for column in table.columns if column.name not in layout.keys]
         check_field_size(len(columns), int(item.max()) + 1)
-        if "judge" in sampled.columns:
-            judge = sampled.columns["judge"]
-            done, filled = _judged(table, columns, layout, item, loss, judge, worst), 0
+        filled, unscored = 0, dict[str, int]()
+        if not sampled.sampling.labels_every_row:
+            done = _judged(table, columns, layout, item, loss, sampled.columns["judge"], worst)
         elif isinstance(loss, Given):
-            scores, filled = _scores(table, columns, layout, item, loss, worst)
+            scores, filled, unscored = _scores(table, columns, layout, item, loss, worst)
             done = {name: Observations(values) for name, values in scores.items()}
         elif item.max() + 1 < table.n or layout.candidate is not None:
             raise InputError(
@@ -75,7 +76,6 @@ class Scorecard(Study):
                 "rows belong together, name them with `groups=` in place of `item=`."
             )
         else:
-            filled = 0
             done = {
                 c.name: loss.observe({"y": y, loss.role: c}, positive, spelling) for c in columns
             }
@@ -85,7 +85,8 @@ class Scorecard(Study):
         seen = replace(in_order[0], roles=roles, warnings=warnings)
         design = _by_item(sampled, item, check_seed(seed), in_order)
         design.sampling.check(done, design)
-        return cls(table, loss, seen, design, spelling, done=done, item=item, filled=filled)
+        gaps: dict[str, Any] = {"filled": filled, "unscored": unscored}
+        return cls(table, loss, seen, design, spelling, done=done, item=item, **gaps)
 
     def split_by(self, columns: Mapping[str, Any]) -> Self:
         """This scorecard with those of the `columns` whose role is that of `by=`."""
@@ -126,13 +127,6 @@ class Scorecard(Study):
             for split, places in self.splits
         ]
 
-    def unrun(self, name: str, layout: Layout) -> int:
-        """On how many items a candidate has no row at all."""
-        if layout.candidate is None:
-            return 0
-        column = self.table[layout.candidate]
-        return self.seen.n - len(np.unique(self.item[column.values == column.levels.index(name)]))
-
     def digest(self) -> str:
         arrays = [array for name in sorted(self.done) for array in self.done[name].arrays()]
         digest = hashlib.sha256()
@@ -148,10 +142,10 @@ def _scores(
     item: Ints,
     loss: Given,
     worst: float,
-) -> tuple[dict[str, Floats], int]:
-    """Each candidate's mean score on each item, and how many scores were missing."""
+) -> tuple[dict[str, Floats], int, dict[str, int]]:
+    """Each candidate's mean score on each item, with `filled` and `unscored`."""
     read = [_filled(column, layout, loss, worst) for column in columns]
-    filled, count = sum(gaps for _, gaps in read), int(item.max()) + 1
+    filled, count = sum(len(gaps) for _, gaps in read), int(item.max()) + 1
 
     def means(cells: Ints, values: Floats, size: int) -> Floats:
         if size == len(cells) and layout.candidate is None:
@@ -161,8 +155,9 @@ def _scores(
         return np.where(runs > 0, np.clip(found, *loss.extent), worst)
 
     if layout.candidate is None:
-        pairs = zip(columns, read, strict=True)
-        return {c.name: means(item, values, count) for c, (values, _) in pairs}, filled
+        named = {column.name: each for column, each in zip(columns, read, strict=True)}
+        unscored = {name: len(np.unique(item[gaps])) for name, (_, gaps) in named.items()}
+        return {name: means(item, x, count) for name, (x, _) in named.items()}, filled, unscored
     entrant = key_codes([table[layout.candidate]], "candidate")
     names = [_cell(table[layout.candidate], row) for row in one_row_each(entrant)]
     check_field_size(len(names), count)
@@ -176,7 +171,10 @@ def _scores(
             f"({len(absent):,} in all). Add a row for it, {_WORST}."
         )
     scores = means(cells, read[0][0], len(names) * count).reshape(len(names), count)
-    return {name: scores[names.index(name)] for name in sorted(names)}, filled + len(absent)
+    lacking = np.bincount(np.union1d(absent, cells[read[0][1]]) // count, minlength=len(names))
+    unscored = dict(zip(names, lacking.tolist(), strict=True))
+    by_name = {name: scores[names.index(name)] for name in sorted(names)}
+    return by_name, filled + len(absent), unscored
 
 
 def _judged(
@@ -212,7 +210,8 @@ def _numbers(column: Column, loss: Given, worst: float) -> Column:
     return number_column(column, column.name, as_loss=as_loss, lower_is_better=lower)
 
 
-def _filled(column: Column, layout: Layout, loss: Given, worst: float) -> tuple[Floats, int]:
+def _filled(column: Column, layout: Layout, loss: Given, worst: float) -> tuple[Floats, Ints]:
+    """The scores, and the rows that had none."""
     column = _numbers(column, loss, worst)
     gaps = column.missing()
     count = int(np.count_nonzero(gaps))
@@ -223,7 +222,7 @@ def _filled(column: Column, layout: Layout, loss: Given, worst: float) -> tuple[
         )
     if count:
         column = replace(column, values=np.where(gaps, worst, column.values))
-    return loss.observe({loss.role: column}).predicted, count
+    return loss.observe({loss.role: column}).predicted, np.flatnonzero(gaps)
 
 
 def _by_item(sampled: Sampled, item: Ints, seed: int, done: Sequence[Observations]) -> Design:

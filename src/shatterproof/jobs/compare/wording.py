@@ -73,7 +73,7 @@ def ways_to_grow(result: Comparison, later: Look, fresh: int | None) -> list[str
     """How to come by more items, and keep the guarantee."""
     unit = unit_of(result)
     ways = more_rows(result.delta, result.look, result.n, later, fresh, unit)
-    if "judge" not in result.roles:
+    if result.sampling.labels_every_row:
         return ways
     same = f"give true scores to the same share of the {unit} as here"
     return [*(way.replace(" labelled ", " ") for way in ways), same]
