@@ -12,6 +12,11 @@ from pathlib import Path
 import pytest
 
 import shatterproof
+from shatterproof.classes.base import Region
+from shatterproof.classes.shapes.box import Side
+from shatterproof.classes.slices import Condition
+from shatterproof.classes.sums import Sum
+from shatterproof.saved.older.wording import as_hashed
 
 from support.released import as_far_as, figures_of
 
@@ -49,8 +54,22 @@ def test_a_rule_predicts_as_it_did(name, cli):
     assert hashlib.sha256(printed.encode()).hexdigest() == INDEX[name]["predictions_sha256"]
 
 
+@pytest.fixture
+def reworded(monkeypatch):
+    for kind in (*Region.__subclasses__(), Condition, Side, Sum):
+        for name in {"condition", "wording", "text"} & set(vars(kind)):
+            monkeypatch.setattr(kind, name, lambda *_, **__: "in other words")
+
+
+def test_the_words_that_a_monitor_hashed_do_not_follow_todays(reworded):
+    saved = {path: json.loads(path.read_bytes()).get("rule") for path in FOLDER.glob("*.json")}
+    texts = {path: rule["text"] for path, rule in saved.items() if rule}
+    assert len(texts) > 20
+    assert {path: as_hashed(shatterproof.load(path).rule)["text"] for path in texts} == texts
+
+
 @pytest.mark.parametrize("name", having("after_day_2"))
-def test_a_monitor_goes_on_from_its_state(name, cli, tmp_path, monkeypatch):
+def test_a_monitor_goes_on_from_its_state(name, cli, tmp_path, monkeypatch, reworded):
     monkeypatch.chdir(FOLDER)
     state = shutil.copy(f"{name}.json", tmp_path)
     command = shlex.split(INDEX[name]["command"].replace("day-1", "day-2"))

@@ -110,9 +110,13 @@ class Split(Region, frozen=True, tag="split", omit_defaults=True):
     def clauses(self) -> list[str]:
         """The condition as alternatives, one for each leaf inside."""
         return [
-            " and ".join(cut.wording(passed, len(path) > 1) for cut, passed in _needed(path))
-            for path in _paths_inside(self, ())
+            " and ".join(cut.wording(passed, is_long) for cut, passed in way)
+            for way, is_long in self.ways()
         ]
+
+    def ways(self) -> list[tuple[list["Step"], bool]]:
+        """For each leaf inside: the steps that it needs, and whether it lies below several cuts."""
+        return [(list(_needed(path)), len(path) > 1) for path in _paths_inside(self, ())]
 
     def wording(self, passed: bool, bracket: bool = False) -> str:
         """This cut's own test, or its opposite, in words."""
