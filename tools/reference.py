@@ -142,6 +142,9 @@ def functions():
     for name, kind in results.items():
         keys = [key_of(item.name) for item in fields(kind) if item.name[0] != "_"]
         yield f"### {name}"
+        if name != kind.__name__:
+            yield f"Another name for [`{kind.__name__}`](#{kind.__name__.lower()})."
+            continue
         yield sections(kind)[0]
         yield f"Keys: {', '.join(f'`{key}`' for key in keys)}."
     yield "## Other types"

@@ -284,3 +284,11 @@ def test_one_and_yes_are_the_same_positive_label():
 def test_the_ceiling_says_which_columns_it_covers():
     found = audit(X, Y, PREDICTED, features=["age"], conditions=1)
     assert re.search(r'Slices use +"age"\n', str(found))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_slice_is_not_listed_for_holding_an_earlier_one(seed):
+    rng = np.random.default_rng(seed)
+    a, b, c = rng.integers(30, size=(3, 20_000))
+    wrong = rng.random(20_000) < np.where((a < 8) & (b > 19), 0.3, 0.04)
+    assert len(audit({"a": a, "b": b, "c": c}, loss=wrong).slices) == 1

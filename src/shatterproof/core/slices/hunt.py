@@ -28,6 +28,8 @@ _FEWEST_POLISHED = 500
 _HOPELESS = -4
 # A round cut gives way only to this much more.
 _CLEAR_GAIN = 2
+# In standard errors. The best of many ordinary slices leads by about three.
+_STANDS_OUT = 4
 
 
 class _Found(NamedTuple):
@@ -73,6 +75,23 @@ def _sums(left: _Left, regions: Sequence[Sequence[Condition]], rows: HeldRows) -
         np.r_[np.einsum("i,ij", x, fields), np.count_nonzero(x & still), np.count_nonzero(x)]
         for x in map(rows.inside, regions)
     ]
+
+
+def _is_news(own: Ints, every: Ints) -> bool:
+    """From `_sums`: whether a slice is more than the earlier ones with ordinary rows added."""
+    left, size = own[3:]
+    if left == size:
+        return True
+    return bool(2 * left >= size and _lead(own[:3], (every - own)[:3]) > _STANDS_OUT)
+
+
+def _lead(one: Ints, other: Ints) -> float:
+    """From the fields of two sets of rows: by how many standard errors the first mean is higher."""
+    if min(one[0], other[0]) <= 0:
+        return 0.0
+    mean, squares = (one + other)[1:] / (one + other)[0]
+    variance = (squares - mean**2) * (STEPS / one[0] + STEPS / other[0])
+    return float((one[1] / one[0] - other[1] / other[0]) / math.sqrt(max(variance, 1e-18)))
 
 
 def _tables(
@@ -139,10 +158,9 @@ class Hunt:
 
     def _fresh(self, left: _Left) -> Iterator[Slice]:
         found = self._candidates(left)
-        sums = self._sums(left, found) if left.chosen else None
+        sums = self._sums(left, [*found, ()]) if left.chosen and found else None
         for k, conditions in enumerate(found):
-            # A slice that lies mostly within earlier ones says little that is new.
-            if sums is None or 2 * sums[k][3] >= sums[k][4]:
+            if sums is None or _is_news(sums[k], sums[-1]):
                 yield Slice(tuple(sorted(set(conditions), key=self._place)))
 
     def _place(self, condition: Condition) -> tuple[Any, ...]:
@@ -186,12 +204,9 @@ class Hunt:
             inner, outer, both = (
                 sums[x][:3] for x in (narrow, wide.conditions, narrow + wide.conditions)
             )
-            own, lost, added = inner / STEPS, (inner - both) / STEPS, (outer - both) / STEPS
-            if added[0] > 0 and lost[0] < own[0] / 10:
-                mean, squares = (own + added)[1:] / (own + added)[0]
-                error = math.sqrt(max(squares - mean**2, 0) * (1 / own[0] + 1 / added[0]))
-                if own[1] / own[0] - added[1] / added[0] <= self._alike * error:
-                    yield wide
+            lost, added = inner - both, outer - both
+            if added[0] > 0 and lost[0] < inner[0] / 10 and _lead(inner, added) <= self._alike:
+                yield wide
 
     def _search(
         self, held: tuple[Condition, ...], left: _Left, everything: Floats, *, pairs: bool
