@@ -2,7 +2,10 @@
 
 import csv
 import io
+import shlex
 
+import numpy as np
+import pandas as pd
 import pytest
 from typer.main import get_command
 
@@ -57,3 +60,62 @@ def test_every_file_that_a_command_writes_is_checked(loans):
     for name in written:
         with pytest.raises(InputError, match="an input of this command"):
             check_paths({"file": loans, name: loans})
+
+
+@pytest.fixture
+def scored(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(2, size=(300, 3)), columns=["p", "q", "y"])
+    frame["t"] = rng.choice(["2", "2.00", "0.5", "0.50"], 300)
+    frame.assign(x=rng.random(300), z=rng.random(300)).to_csv(tmp_path / "t.csv", index=False)
+    return tmp_path / "t.csv"
+
+
+def test_no_output_replaces_a_part_of_a_folder(cli, scored, tmp_path):
+    part, saved = tmp_path / "0.parquet", tmp_path / "saved.json"
+    pd.read_csv(scored).to_parquet(part)
+    audit = ("audit", tmp_path, "--loss", "y", "--conditions", 0, "--save")
+    assert "an input of this command" in cli(*audit, part).err
+    assert [cli(*audit, saved).status for _ in range(2)] == [0, 0]
+
+
+def test_a_linked_folder_is_read_once(cli, scored, tmp_path):
+    for name in ("parts", "elsewhere"):
+        (tmp_path / name).mkdir()
+        pd.read_csv(scored).to_parquet(tmp_path / name / "0.parquet")
+    audit = ("audit", tmp_path / "parts", "--loss", "y", "--conditions", 0, "--independent")
+    (tmp_path / "parts" / "more").symlink_to(tmp_path / "elsewhere")
+    assert cli(*audit, "--json").json["n"] == 600
+    (tmp_path / "parts" / "again").symlink_to(tmp_path / "elsewhere")
+    assert "a second time" in cli(*audit).err
+
+
+def test_a_filter_goes_by_value_labels_and_by_numbers(cli, scored, tmp_path):
+    frame = pd.read_csv(scored)
+    band = ("band", scored, "--column", "x", "--json", "--where")
+    assert cli(*band, "t=2").json["n"] == (frame.t == 2).sum()
+    assert '"0.50" as well as "0.5"' in cli(*band, "t=0.5").err
+    grades = pd.Categorical(np.repeat(["1", "2", "3"], [50, 100, 150]))
+    frame.assign(grade=grades).to_stata(tmp_path / "t.dta", write_index=False)
+    assert '"1 (0)"' in cli("band", tmp_path / "t.dta", *band[2:], "grade=1").err
+    assert cli("band", tmp_path / "t.dta", *band[2:], "grade=1 (0)").json["n"] == 50
+
+
+def test_a_list_of_columns_may_be_given_twice(cli, scored):
+    run = cli("compare", scored, "--columns", "p,y", "--columns", "q", "--independent", "--json")
+    assert sorted(run.json["ranking"]) == ["p", "q", "y"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("audit FILE --loss y --features ''", "names no column"),
+        ("audit --example digits --where a=1", "do not go with --example"),
+        ("certify --example breast-cancer --sheet a", "do not go with --example"),
+        ("complexity --n 10 --where a=1", "do not go with --n"),
+    ],
+)
+def test_an_option_that_would_be_passed_over_is_refused(cli, scored, line, cause):
+    run = cli(*shlex.split(line.replace("FILE", str(scored))))
+    assert run.status == 2
+    assert cause in run.err

@@ -5,14 +5,17 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from shatterproof.errors import InputError, quoted
+from shatterproof.runtime.folders import data_files
 
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse an output that is an input, another output, or in no folder.
+    """Refuse an output that is an input or part of one, another output, or in no folder.
 
     `outputs` maps each option, such as "--save", to its path. None stands for a path not given.
     """
     taken = [(path, "an input of this command") for path in inputs if path is not None]
+    if any(path is not None and path.exists() for path in outputs.values()):
+        taken += [(part, use) for path, use in taken if path.is_dir() for part in data_files(path)]
     for option, path in outputs.items():
         if path is None:
             continue

@@ -26,7 +26,7 @@ Positive = Annotated[
     ),
 ]
 FeatureNames = Annotated[
-    str | None,
+    list[str] | None,
     Option("--features", metavar="A,B", help="The columns to use. Default: all but the label."),
 ]
 Ignore = Annotated[

@@ -77,6 +77,11 @@ class Reading:
         ),
     ] = None
 
+    def check_unused(self, source: str) -> None:
+        """Refuse these options where the rows come from a `source` that none of them is for."""
+        if self != Reading():
+            raise InputError(f"the options for reading a table do not go with {source}.")
+
     def as_certified(self, notation: "Notation") -> "Reading":
         """These options, with a certificate's own in place of any that were not given."""
         for flag, given, kept in (

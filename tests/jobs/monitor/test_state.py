@@ -129,3 +129,34 @@ def test_an_older_state_refuses_another_rule(cli, tmp_path):
     limit = shatterproof.load(state).limit
     asked = ["--certificate", RELEASED / "rule-stump.json", "--limit", limit, "--state", state]
     assert "another certificate" in cli("monitor", RELEASED / "day-2.csv", *asked).err
+
+
+def watching(cli, source, state, *more):
+    return cli(
+        "monitor", source, "--loss", "wrong", "--limit", 0.9, "--state", state, "--json", *more
+    )
+
+
+@pytest.mark.parametrize("name", ["part.10", "a-first-one"])
+def test_a_folder_that_has_grown_is_not_counted_again(cli, tmp_path, name):
+    def write(name, seed):
+        x = np.random.default_rng(seed).random(200)
+        pd.DataFrame({"wrong": 1 * (x < 0.1), "x": x}).to_parquet(tmp_path / f"{name}.parquet")
+
+    for part in range(10):
+        write(f"part.{part}", part)
+    state = tmp_path / "state.json"
+    assert [watching(cli, tmp_path, state).json["rows"] for _ in range(2)] == [2000, 2000]
+    write(name, 10)
+    assert "only once" in watching(cli, tmp_path, state).err
+
+
+def test_a_change_of_filter_is_refused(cli, tmp_path):
+    for day in range(2):
+        wrong, side = np.random.default_rng(day).integers(2, size=(2, 300))
+        pd.DataFrame({"wrong": wrong, "side": side}).to_csv(tmp_path / f"{day}.csv", index=False)
+    state, today = tmp_path / "state.json", tmp_path / "1.csv"
+    assert watching(cli, tmp_path / "0.csv", state, "--where", "side=0").status == 0
+    assert '--where "side=0"' in watching(cli, today, state).err
+    assert watching(cli, today, state, "--where", "side=1").status == 2
+    assert watching(cli, today, state, "--where", "side=0").status == 0

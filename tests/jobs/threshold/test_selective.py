@@ -108,10 +108,10 @@ def test_long_mixed_input_is_read_cell_by_cell():
     assert result.wrong == 5000
 
 
-def test_without_a_prediction_the_last_score_wins(cli, tmp_path):
+def test_without_a_prediction_several_scores_are_refused(cli, tmp_path):
     TABLE.assign(y=TABLE["small"] == TABLE["truth"]).to_csv(tmp_path / "t.csv", index=False)
     flags = "--score=absent", "--score=small_score", "--label=y", "--recall=0.9", "--json"
-    assert cli("threshold", tmp_path / "t.csv", *flags).json["score"] == "small_score"
+    assert "a cascade" in cli("threshold", tmp_path / "t.csv", *flags).err
 
 
 @pytest.mark.parametrize(

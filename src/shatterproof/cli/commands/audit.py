@@ -103,6 +103,7 @@ def audit(
     if example is not None and file is None and not any([*flags.values(), scheduler]):
         from shatterproof.readers.model_examples import EXAMPLE_SHARE, audited_example
 
+        reading.check_unused("--example")
         table, flags["label"], flags["prediction"] = audited_example(example)
         usual = {"min_share": EXAMPLE_SHARE}
     elif example is not None or file is None:

@@ -244,6 +244,7 @@ def _table(
     if example is not None and file is None and label is None:
         from shatterproof.readers.tables.examples import example_table
 
+        reading.check_unused("--example")
         return example_table(example)
     if example is not None or file is None:
         raise InputError("give either a FILE with --label COL, or --example breast-cancer alone.")

@@ -23,7 +23,7 @@ def compare(
     output: Pictured,
     gating: Gating,
     columns: Annotated[
-        str | None, Option(metavar="A,B", help="The candidates. Default: all that can be.")
+        list[str] | None, Option(metavar="A,B", help="The candidates. Default: all that can be.")
     ] = None,
     ignore: options.Ignore = None,
     item: Annotated[

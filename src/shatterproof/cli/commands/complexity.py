@@ -1,4 +1,5 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -47,7 +48,11 @@ def complexity(
     if (file is None) == (n is None and functions is None) or (file and dim is not None):
         raise InputError("give either a table, or --n N with --class, or --functions FILE.")
     if file is None:
-        system = hypothesis_class if functions is None else shatterproof.read_functions(functions)
+        replace(reading, encoding=Reading.encoding, header=None).check_unused("--n or --functions")
+        read = partial(
+            shatterproof.read_functions, encoding=reading.encoding, header=reading.header
+        )
+        system = hypothesis_class if functions is None else read(functions)
         output.emit(shatterproof.entropy_integral(system, n, dim=dim, time_limit=time_limit))
         return
     result = shatterproof.complexity(

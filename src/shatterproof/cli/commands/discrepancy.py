@@ -85,7 +85,7 @@ def _with_group(points: PointOptions, group: str | None) -> PointOptions:
     if group is None:
         return points
     name = '"' + group.replace('"', '""') + '"'
-    features = points.features and f"{points.features},{name}"
+    features = points.features and [*points.features, name]
     return replace(points, features=features, categorical=[*(points.categorical or ()), name])
 
 

@@ -105,9 +105,8 @@ def monitor(
         old = visit = result = None
         if state is not None:
             old = checked_state(shatterproof.load(state)) if state.exists() else None
-            visit = Visit.of(
-                file, [names, settings, reading, certificate and file_mark(certificate)]
-            )
+            asked = [names, settings, reading, certificate and file_mark(certificate)]
+            visit = Visit.of(file, reading.where or (), asked)
         if old is not None and visit is not None and not new_rows:
             result = _repeated(visit, old)
         is_new = result is None
@@ -145,6 +144,7 @@ def _repeated(visit: "Visit", old: "Monitor") -> "Monitor | None":
             f"this state has already counted {quoted(visit.path.name)}, so it is left as it is."
         )
     elif (overlap := visit.overlap(old)) is None:
+        visit.check_filter(old)
         return None
     elif old.alarm:
         reason = f"{overlap} This is the state's earlier alarm."

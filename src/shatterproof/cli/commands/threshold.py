@@ -99,9 +99,14 @@ def threshold(
             raise InputError("--max-error limits the error of a --prediction column. Give both.")
         table, scores, answers = stages(reading, file, score, prediction, label, group)
         columns, read = (scores, table.raw(label)), split_names([*score, *prediction]) or []
+    elif len(set(score)) > 1:
+        raise InputError(
+            "several --score columns are a cascade, which needs --prediction and --max-error. To "
+            "try each alone, run once for each, with their number as --attempts."
+        )
     else:
-        table, answers, read = reading.table(file, score[-1], label, group), None, score[-1:]
-        columns = scores_and_labels(table, score[-1], label, positive, spelling)
+        table, answers, read = reading.table(file, score[0], label, group), None, score[:1]
+        columns = scores_and_labels(table, score[0], label, positive, spelling)
     dependence.check(table, *read, label)
     result = shatterproof.choose_threshold(
         *columns,

@@ -66,6 +66,8 @@ class Contest(NamedTuple):
         from shatterproof.readers.logs.items import LoggedRuns
         from shatterproof.readers.logs.log import MODEL
 
+        if self.columns and self.score:
+            raise InputError("--columns and --score both name the scores of a log. Give one.")
         candidate = table.resolve(self.candidate or MODEL)
         runs = LoggedRuns(table, table.log, candidate, [*map(table.resolve, self.item or ())])
         wide = self.columns is not None and len(self.columns) > 1

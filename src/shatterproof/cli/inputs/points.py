@@ -22,7 +22,7 @@ class PointOptions:
     """The option group that picks the features."""
 
     features: Annotated[
-        str | None, Option(metavar="A,B", help="The columns to use. Default: all.")
+        list[str] | None, Option(metavar="A,B", help="The columns to use. Default: all.")
     ] = None
     ignore: Ignore = None
     categorical: Annotated[

@@ -8,6 +8,7 @@ import msgspec
 from numpy.typing import NDArray
 
 from shatterproof.cli import progress
+from shatterproof.errors import InputError, quoted
 from shatterproof.export.csv import csv_text
 from shatterproof.readers.tables.tables import Table
 
@@ -28,6 +29,11 @@ def print_rows(
             yield cells(slice(start, start + _BATCH_ROWS)).tolist()
 
     names = dict.fromkeys(map(table.resolve, kept))
+    if json and (twice := names.keys() & added.keys()):
+        raise InputError(
+            f"--keep {quoted(min(twice))} has the name of an answer, and JSON can hold only one. "
+            "Rename that column, or leave out --json."
+        )
     columns = [(name, table.texts(name, _BATCH_ROWS)) for name in names]
     columns += [(name, batches(cells)) for name, cells in added.items()]
     progress.finish()

@@ -72,11 +72,11 @@ class SetFile:
     )
     header: SetHeader = None
     project: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="A,B", help="Keep these points only.", rich_help_panel=_PANEL),
     ] = None
     loss: Annotated[
-        str | None,
+        list[str] | None,
         Option(
             metavar="A,B",
             help="Take the loss class when these points are labelled 1 and the rest 0.",

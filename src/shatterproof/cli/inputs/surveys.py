@@ -33,7 +33,8 @@ class Slicing:
         ),
     ] = None
     features: Annotated[
-        str | None, Option(metavar="A,B", help="The columns for slices. Default: all the others.")
+        list[str] | None,
+        Option(metavar="A,B", help="The columns for slices. Default: all the others."),
     ] = None
     ignore: options.Ignore = None
     categorical: options.Categorical = None
@@ -57,6 +58,8 @@ class Slicing:
             {*map(table.resolve, split_names(self.ignore) or ())},
             split_names(self.features),
         )
+        if named == []:
+            raise InputError("--features names no column. Name some, or give --conditions 0.")
         groups = [] if self.group is None else [table.resolve(self.group)]
         left_out = ignored | {*(taken if named is None else groups)}
         offered = [

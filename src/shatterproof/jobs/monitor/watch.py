@@ -98,6 +98,8 @@ class Monitor(Claimed, Drawable):
     """In a state file: a short digest of each of the latest tables before that one."""
     runs: tuple[str, ...] = ()
     """In a state file: a short digest of each of the latest runs, to know one that is repeated."""
+    where: tuple[str, ...] = ()
+    """In a state file: the conditions that picked the rows of the last run."""
     _certificate: Claimed | None = field(default=None, compare=False)
 
     @property
@@ -170,7 +172,7 @@ class Monitor(Claimed, Drawable):
 
     def without_files(self) -> Self:
         """This monitor without what only a state file holds."""
-        return replace(self, last_file=None, earlier_files=(), runs=())
+        return replace(self, last_file=None, earlier_files=(), runs=(), where=())
 
     def _batch(self, given: Mapping[str, Any], judge: bool | None) -> Batch:
         matcher = Matcher(self.vocabulary, self.rows, self.spelling, self.positive, judge)
@@ -275,7 +277,7 @@ class Monitor(Claimed, Drawable):
         return stakes, spread
 
     def _holding(self, stakes: Stakes, spread: Spread) -> Self:
-        return replace(self, **self._concluded(stakes, spread))
+        return replace(self, **self._with_word(self._concluded(stakes, spread)))
 
     def _concluded(self, stakes: Stakes, spread: Spread) -> dict[str, Any]:
         purse, setting, what = self.purse(), self.setting(), self.quantity

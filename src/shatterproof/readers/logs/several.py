@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -19,22 +18,21 @@ from shatterproof.readers.logs import log
 from shatterproof.readers.logs.documents import NoTableError
 from shatterproof.readers.logs.inspect_ai import UnfinishedError
 from shatterproof.readers.tables.stored import Stored, with_column
+from shatterproof.runtime.folders import PARQUET_SUFFIXES, files_in, may_be_log
 
 FILE = "file"
 """The column that names the candidate, where several tables are no logs."""
 
 _LOG = logging.getLogger(__name__)
-_LOG_NAME = re.compile(r"[^.].*\.(eval|jsonl?)(\.(gz|bz2|xz))?")
 
 
 def read_log_folder(folder: Path, read: Callable[[Path], Stored]) -> Stored | None:
     """Every log at any depth, in the order of their names, or None if there is none."""
-    inside = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    inside = [path for path in inside if not any(part[0] == "." for part in path.parts)]
-    if any(path.suffix.lower() in (".parquet", ".pq") for path in inside):
+    inside = sorted(files_in(folder))
+    if any(path.suffix.lower() in PARQUET_SUFFIXES for path in inside):
         return None
     logs, unfinished = [], []
-    for path in (path for path in inside if _LOG_NAME.fullmatch(path.name)):
+    for path in (path for path in inside if may_be_log(folder / path)):
         try:
             with suppress(NoTableError):
                 logs.append(_placed(read(folder / path), path))

@@ -6,8 +6,8 @@ import numpy as np
 
 from shatterproof.data.kinds import look_of
 from shatterproof.data.names import Names, listing
-from shatterproof.data.spelling import exact_key
-from shatterproof.data.text import folded
+from shatterproof.data.spelling import NUMERAL, exact_key, label_key
+from shatterproof.data.text import folded, level_of
 from shatterproof.errors import InputError, quoted
 from shatterproof.readers.tables.stored import Stored, with_rows
 
@@ -28,10 +28,14 @@ def rows_where(stored: Stored, conditions: dict[str, list[str]]) -> Stored:
     """The rows that have, in every column named, one of its values."""
     kept = np.ones(len(stored.lines), bool)
     for name, values in conditions.items():
-        texts, codes = stored.load(Names(stored.names, fold=True).position(name)).distinct()
-        keys, inside = np.array(list(map(exact_key, texts)), object), np.zeros_like(kept)
+        raw = stored.load(Names(stored.names, fold=True).position(name))
+        # A label that could be taken for another code is followed by its own, as in "1 (0)".
+        words = (raw.value_labels or {}).values()
+        unclear = any(word.startswith(f"{value} (") for word in words for value in values)
+        texts, codes = (raw.worded() if unclear else raw.naming(values)).distinct()
+        keys, inside = np.array(list(map(_key, texts)), object), np.zeros_like(kept)
         for value in values:
-            having = kept & (keys == exact_key(value))[codes]
+            having = kept & (keys == _key(value))[codes]
             if not having.any():
                 left = [texts[code] for code in np.unique(codes[kept])]
                 raise InputError(
@@ -39,12 +43,20 @@ def rows_where(stored: Stored, conditions: dict[str, list[str]]) -> Stored:
                     f"column {quoted(name)}. Give `where=` one of {listing(left)}."
                 )
             inside |= having
-        looks = {look_of(value.strip()): value for value in values}
+        looks = {_look(value): value for value in values}
         for text in (texts[code] for code in np.unique(codes[kept & ~inside])):
-            if value := looks.get(look_of(text.strip()), ""):
+            if value := looks.get(_look(text), ""):
                 raise InputError(
                     f"the column {quoted(name)} has {quoted(text)} as well as {quoted(value)}. "
                     "If they are the same, give `where=` each. If not, rename one."
                 )
         kept = inside
     return with_rows(stored, kept)
+
+
+def _key(text: str) -> str:
+    return exact_key(level_of(text))
+
+
+def _look(text: str) -> str:
+    return label_key(text) if NUMERAL.fullmatch(text.strip()) else look_of(text.strip())

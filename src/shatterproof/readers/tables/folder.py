@@ -15,6 +15,7 @@ from shatterproof.data.raw import Notation, RawColumn, storable
 from shatterproof.errors import InputError, quoted
 from shatterproof.readers.tables.columnar import BATCH_ROWS, from_chunks, special_types, undamaged
 from shatterproof.readers.tables.stored import Stored
+from shatterproof.runtime.folders import PARQUET_SUFFIXES, files_in, is_parquet
 
 _VERSIONED = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 _PADDED_KEY = re.compile(r"([^/=]+)=0\d+/")
@@ -82,14 +83,13 @@ def list_folder(folder: Path, notation: Notation) -> tuple[FolderLayout, list[da
             "this is a Delta, Hudi or Iceberg table, whose files include rows that were deleted. "
             "Export its current rows to Parquet."
         )
-    inside = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    names = [path for path in inside if not any(part[0] in "._" for part in path.parts)]
-    others = [name for name in names if not _is_parquet(folder / name)]
+    names = [path for path in files_in(folder) if not any(x[0] == "_" for x in path.parts)]
+    others = {name: None for name in names if not is_parquet(folder / name)}
     if len(others) == len(names):
         raise IsADirectoryError(0, "it is a folder with no Parquet files, and no evaluation logs")
-    if broken := [name for name in others if name.suffix.lower() in (".parquet", ".pq", "")]:
+    if broken := [name for name in others if name.suffix.lower() in (*PARQUET_SUFFIXES, "")]:
         raise InputError(f"the part {quoted(broken[0])} is damaged. Export it again, or remove it.")
-    paths = [str(folder / name) for name in sorted(set(names) - set(others), key=_naturally)]
+    paths = [str(folder / name) for name in names if name not in others]
     with undamaged("Parquet"):
         # Polars writes the columns that name the subfolders into the files as well.
         keys = set(re.findall(r"([^/=]+)=[^/]*/", Path(paths[0]).relative_to(folder).as_posix()))
@@ -138,13 +138,3 @@ def _clash(one: pa.Field, other: pa.Field) -> bool:
         return True
     # Widening a narrow float would change the decimal that it stands for.
     return bool(kinds & {pa.float16(), pa.float32()})
-
-
-def _is_parquet(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(4) == b"PAR1"
-
-
-def _naturally(path: Path) -> tuple[str, Path]:
-    """part.2 comes before part.10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.as_posix()), path
