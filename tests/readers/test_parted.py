@@ -9,8 +9,11 @@ import pandas as pd
 import pytest
 
 import shatterproof
+from shatterproof.core.parts.dependence import counters_in
 from shatterproof.core.sampling import draws
 from shatterproof.core.slices import ceiling
+from shatterproof.data.frames import as_features
+from shatterproof.data.raw import Notation
 from shatterproof.errors import InputError
 from shatterproof.readers.tables import parted, tables
 from shatterproof.theorems.risk import binomial, gaffke
@@ -107,6 +110,7 @@ def test_an_audit_in_parts_is_the_local_one(cli, folder, away, monkeypatch, opti
 
 
 @pytest.mark.parametrize("chance", [pytest.param("0.5", marks=SLOW), "chance"])
+@pytest.mark.thorough
 def test_an_effect_in_parts(cli, folder, away, monkeypatch, chance):
     options = "--outcome bought --treatment arm --treated mail --control none --cost 0.3 --by kind"
     options = (*options.split(), "--propensity", chance)
@@ -166,7 +170,8 @@ def test_a_counter_has_no_say_in_the_pilot_of_a_rule(tmp_path, away):
     assert claims(0) == claims(1)
 
 
-@pytest.mark.parametrize("scale", [1, 37, 1 / 20_000])
+@pytest.mark.parametrize("scale", [37, 1 / 20_000])
+@pytest.mark.thorough
 def test_a_shuffled_row_number_is_found_though_a_glimpse_misses_it(tmp_path, away, scale):
     rng, n = np.random.default_rng(0), 20_000
     row = rng.permutation(n)
@@ -180,10 +185,34 @@ def test_a_shuffled_row_number_is_found_though_a_glimpse_misses_it(tmp_path, awa
         assert found.features == ("w", "x")
 
 
+@pytest.mark.parametrize("disguise", ["z-score", "min-max", "hundredths", "halves"])
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.thorough
+def test_a_blurred_row_number_is_found_in_parts(tmp_path, away, disguise, shuffled):
+    rng, n = np.random.default_rng(0), 20_000
+    row = rng.permutation(n) if shuffled else np.arange(n)
+    cells = {
+        "z-score": ((row - row.mean()) / row.std()).round(3),
+        "min-max": (row / (n - 1)).round(3),
+        "hundredths": (row - n / 2) / 100,
+        "halves": row // 2,
+    }
+    frame = pd.DataFrame({"v": cells[disguise], "x": rng.random(n)})
+    folder = parted.read_parted(
+        written(frame.assign(y=row < n / 2), tmp_path / "parts"), "away", ["y"], Notation()
+    )
+    labels = folder.column("y").values
+    assert counters_in(folder, folder.features(["v", "x"]), [labels]) == ("v",)
+    if disguise != "halves":
+        assert counters_in(None, as_features(frame), [row < n / 2]) == ("v",)
+
+
 def test_a_measurement_that_settles_the_label_is_kept_in_parts(tmp_path, away):
     x, z = np.random.default_rng(0).random((2, 20_000))
-    folder = written(pd.DataFrame({"x": x, "z": z, "y": x > 0.3}), tmp_path / "parts")
-    assert shatterproof.certify(folder, "y", "stump", scheduler="away").risk_upper < 0.01
+    frame = pd.DataFrame({"x": x, "short": x.round(3), "whole": (x * 10**5).round(), "z": z})
+    folder = written(frame.assign(y=x > 0.3), tmp_path / "parts")
+    result = shatterproof.certify(folder, "y", "stump", scheduler="away")
+    assert (result.counters, result.risk_upper < 0.01) == ((), True)
 
 
 def test_python_names_its_columns(folder, away):

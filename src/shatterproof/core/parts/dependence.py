@@ -15,6 +15,7 @@ from shatterproof.arrays import Ints
 from shatterproof.core.parts.folder import Folder, FolderPart
 from shatterproof.core.rows.dependence import check_independent
 from shatterproof.core.rows.identifiers import (
+    Tallied,
     counters,
     hints_at_units,
     is_label,
@@ -26,7 +27,7 @@ from shatterproof.data.columns import Column, Features
 from shatterproof.data.digest import digestible, row_digests
 from shatterproof.data.kinds import typed
 
-_MOST_ROWS, _MOST_KEYS, _MOST_CELLS = 2**16, 2, 2**22
+_MOST_ROWS, _MOST_KEYS, _MOST_CELLS = 2**16, 2, 2**21
 
 
 def counters_in(
@@ -45,24 +46,28 @@ def counters_in(
     size = min(_MOST_ROWS, _MOST_CELLS // len(unsure))
     middles = [np.nanmedian(x.values) for x in unsure]
     parts = folder.each(partial(_following, middles, size), {x.name: x.kind for x in unsure})
-    stretches = reduce(
-        lambda old, new: [_least(np.r_[x, y], size) for x, y in zip(old, new, strict=True)], parts
-    )
+    stretches = reduce(lambda old, new: list(map(partial(_merged, size), old, new)), parts)
     found += tuple(
         column.name
         for column, stretch in zip(unsure, stretches, strict=True)
-        if is_stretch_of_count(column, stretch, folder.rows_in_all)
+        if is_stretch_of_count(column, outcomes, stretch, folder.rows_in_all)
     )
     return tuple(name for name in table.names if name in found)
 
 
-def _following(middles: Sequence[float], size: int, part: FolderPart) -> list[NDArray[Any]]:
-    pairs = zip(part.table.columns, middles, strict=True)
-    return [_least(column.values[column.values >= middle], size) for column, middle in pairs]
+def _following(middles: Sequence[float], size: int, part: FolderPart) -> list[Tallied]:
+    """For each column, its first `size` different values from a middle one on."""
+    pairs = zip((column.values for column in part.table.columns), middles, strict=True)
+    found = (
+        np.unique(x[(x >= middle) & np.isfinite(x)], return_counts=True) for x, middle in pairs
+    )
+    return [Tallied(values[:size].copy(), counts[:size].copy()) for values, counts in found]
 
 
-def _least(values: NDArray[Any], size: int) -> NDArray[Any]:
-    return np.sort(values)[:size].copy()
+def _merged(size: int, one: Tallied, other: Tallied) -> Tallied:
+    values, places = np.unique(np.r_[one.values, other.values], return_inverse=True)
+    counts = np.bincount(places, np.r_[one.counts, other.counts]).astype(np.int64)
+    return Tallied(values[:size], counts[:size])
 
 
 def check_across_parts(

@@ -209,11 +209,11 @@ def _told_apart(columns: list[Column], outcomes: list[NDArray[Any]], n: int) -> 
             runs *= len(values)
             continue
         rest.append(column)
-        gaps = np.diff(values[np.isfinite(values)])
-        # A grid is crossed with other columns by design.
-        uneven = len(gaps) >= 20 and gaps.max() > 1.5 * gaps.min()
-        if uneven and not _is_coarse(column) and size - len(values) >= 4:
-            measured.append(column)
+        if size - len(values) >= 4 and not _is_coarse(column):
+            gaps = np.diff(values[np.isfinite(values)])
+            # A grid is crossed with other columns by design.
+            if len(gaps) >= 20 and gaps.max() > 1.5 * gaps.min():
+                measured.append(column)
 
     def may_repeat(kept: list[Column]) -> bool:
         return has_repeats(np.sort(digests((column.values[some] for column in kept), size)))
@@ -230,7 +230,7 @@ def _told_apart(columns: list[Column], outcomes: list[NDArray[Any]], n: int) -> 
     even = [column for column in tags if _is_crossed([column])]
     if not found and even:
         # With few values in every column, the one that tells copies apart has equal shares.
-        kept = [column for column in columns if not any(column is tag for tag in even)]
+        kept = _other_than(even, columns)
         if kept and may_repeat(kept) and not _is_crossed(kept):
             found = common_copies(rows(kept), runs)
     if not found and 0 < len(measured) < len(rest) and may_repeat(measured[:_MOST_MEASURED]):
@@ -240,8 +240,13 @@ def _told_apart(columns: list[Column], outcomes: list[NDArray[Any]], n: int) -> 
             # Each run of a case may have an outcome of its own.
             most = max(len(np.unique(column.values[some])) for column in even)
             found = common_copies(digests((column.values for column in kept), n), most)
-    apart = [column.name for column in columns if not any(column is each for each in kept)]
+    apart = [column.name for column in _other_than(kept, columns)]
     return found and f"but for {listing(apart, 3)}, {found}"
+
+
+def _other_than(some: Sequence[Column], columns: Sequence[Column]) -> list[Column]:
+    taken = set(some)
+    return [column for column in columns if column not in taken]
 
 
 def _is_crossed(columns: Sequence[Column]) -> bool:

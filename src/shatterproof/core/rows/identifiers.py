@@ -1,25 +1,34 @@
 """Columns that number or name the rows, and say nothing about them."""
 
+import operator
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shatterproof.arrays import Ints
 from shatterproof.data.columns import Column, Features
 
 Meaning = Literal["unit", "identifier", "category", "measurement"]
 
 GLANCE = 2000
 _FEWEST_ROWS = 20
-# Kolmogorov's law gives a uniform sample a chance of 1e-12 to stay this close, in the limit.
-_STRAIGHT = 0.2
+_MOST_TIES = 16
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NUMBERED = re.compile(r"(.*?)(\d{1,18})(\D*)")
 # From 1990 to 2100: in seconds and so on down to nanoseconds, and written as 19900101.
 _EPOCHS = [(6.3e8 * 1000**k, 4.1e9 * 1000**k) for k in range(4)] + [(1.99e7, 2.1e7)]
 _OPAQUE = re.compile(r"\S+@\S+\.\w+|(?=.*\d)[\da-fA-F-]{16,}|.*\d.*\.[a-z][a-z\d]{2,3}")
+
+
+class Tallied(NamedTuple):
+    """Different values in rising order, and how many cells have each."""
+
+    values: NDArray[Any]
+    counts: Ints
 
 
 def _words(text: str) -> frozenset[str]:
@@ -53,6 +62,7 @@ def _words_in(name: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(name)}
 
 
+@lru_cache(maxsize=2**15)
 def meaning(name: str) -> Meaning | None:
     """What a column's name suggests that it holds.
 
@@ -142,18 +152,19 @@ def _counts(column: Column, outcomes: Sequence[NDArray[Any]], *, alone: bool) ->
 
 def may_count(column: Column, outcomes: Sequence[NDArray[Any]]) -> bool:
     """Whether a column, seen on a few rows of a long table, could be a counter in the whole."""
-    if column.kind != "number" or not all_differ(column.values, 0.5):
-        return False
-    return not is_grid(column) or _orders(column, outcomes)
+    is_fine = column.kind == "number" and not is_grid(column) and all_differ(column.values, 0.5)
+    return is_fine or _orders(column, outcomes)
 
 
-def is_stretch_of_count(column: Column, stretch: NDArray[Any], rows: int) -> bool:
-    """For such a column: whether neighbours among its sorted values on all `rows` show one."""
-    if len(stretch) < _FEWEST_ROWS:
+def is_stretch_of_count(
+    column: Column, outcomes: Sequence[NDArray[Any]], stretch: Tallied, rows: int
+) -> bool:
+    """For such a column: whether neighbours among its values on all `rows` show a counter."""
+    if len(stretch.values) < _FEWEST_ROWS:
         return False
-    if is_grid(column):
-        return _is_scaled_count(stretch)
-    return _runs_on(stretch, steps_of(stretch), rows)
+    if _orders(column, outcomes) and (_is_even(stretch) or _is_multiples(stretch)):
+        return True
+    return not is_grid(column) and _is_run(stretch.values, stretch.counts, rows)
 
 
 def is_grid(column: Column) -> bool:
@@ -172,26 +183,43 @@ def _orders(column: Column, outcomes: Sequence[NDArray[Any]]) -> bool:
 
 def _is_scaled_count(values: NDArray[Any]) -> bool:
     finite = values[np.isfinite(values)]
-    distinct, ranks, counts = np.unique(finite, return_inverse=True, return_counts=True)
-    gaps = np.diff(distinct)
-    if len(gaps) < _FEWEST_ROWS - 1:
+    distinct, counts = tallied = Tallied(*np.unique(finite, return_counts=True))
+    if len(distinct) < _FEWEST_ROWS:
         return False
-    is_centred = abs(finite.mean()) <= finite.std() / 2
-    is_blurred = np.ptp(counts) > 0 or np.ptp(gaps) > gaps.min() / 100
-    if is_blurred and (is_centred or (distinct[0], distinct[-1]) == (0, 1)):
-        # A scaler's output, rounded, still lies closer to a line than any sample does.
-        off = np.sort(finite) - np.linspace(distinct[0], distinct[-1], len(finite))
-        if np.abs(off).max() < _STRAIGHT * np.ptp(distinct) / np.sqrt(len(finite)):
-            return True
+    gaps, is_centred = np.diff(distinct), abs(finite.mean()) <= finite.std() / 2
+    is_rounded = np.ptp(counts) > 0 or np.ptp(gaps) > gaps.min() / 100
+    if is_rounded and (is_centred or (distinct[0], distinct[-1]) == (0, 1)) and _is_even(tallied):
+        return True
     # People set round fractions that are off centre, and no scaler does.
-    if not is_centred and (distinct == distinct.round(3)).all() and (distinct % 1).any():
-        return False
-    # Scaling keeps the ratios of the gaps, so a counter is a whole number of its least gap.
-    whole = np.round(gaps / np.median(gaps[gaps < 1.5 * gaps.min()]))
-    places = np.r_[0, np.cumsum(whole)][ranks]
-    return np.allclose(whole * gaps.min(), gaps, rtol=0.25, atol=0) and _runs_on(
-        places, steps_of(places)
+    is_set = not is_centred and (distinct == distinct.round(3)).all() and (distinct % 1).any()
+    return not is_set and _is_multiples(tallied, finite)
+
+
+def _is_even(tallied: Tallied) -> bool:
+    """Whether values could be even steps that were rounded. A sample has crowds and holes."""
+    gaps, counts = np.diff(tallied.values), tallied.counts[1:-1]
+    return bool(
+        np.ptp(counts) <= 1 and gaps.max() < (2.1 if counts.max() == 1 else 1.1) * gaps.min()
     )
+
+
+def _is_multiples(tallied: Tallied, cells: NDArray[Any] | None = None) -> bool:
+    """Whether values are a count times some step. `cells` has them in the order of their rows."""
+    # Scaling keeps the ratios of the gaps, so a counter is a whole number of its least gap.
+    gaps = np.diff(tallied.values)
+    whole = np.round(gaps / np.median(gaps[gaps < 1.5 * gaps.min()]))
+    if not np.allclose(whole * gaps.min(), gaps, rtol=0.25, atol=0):
+        return False
+    places = np.r_[0, np.cumsum(whole)]
+    if cells is None:
+        return _is_run(places, tallied.counts, 0)
+    places = places[np.searchsorted(tallied.values, cells)]
+    return _runs_on(places, steps_of(places))
+
+
+def _is_run(places: NDArray[Any], counts: Ints, rows: int) -> bool:
+    cells = np.repeat(places, counts.clip(max=_MOST_TIES))
+    return _runs_on(cells, steps_of(cells), rows)
 
 
 def _runs_on(values: NDArray[Any], steps: NDArray[Any] | None, rows: int = 0) -> bool:
@@ -218,8 +246,14 @@ def _runs_on(values: NDArray[Any], steps: NDArray[Any] | None, rows: int = 0) ->
 def _separates(values: NDArray[Any], outcome: NDArray[Any]) -> bool:
     """Whether, in order of these values, the rows of each outcome stand together."""
     for step in (1 + len(values) // GLANCE, 1):
-        cells, y = values[::step], outcome[::step]
-        y = y[np.argsort(cells, kind="stable")[: len(_filled(cells))]]
+        order = np.argsort(values[::step], kind="stable")[: len(_filled(values[::step]))]
+        cells, y = values[::step][order], outcome[::step][order]
+        # Rounding can put two outcomes on the value at their border.
+        mixed = cells[1:][(cells[1:] == cells[:-1]) & (y[1:] != y[:-1])]
+        if len(mixed):
+            mixed, kinds = np.unique(mixed), len(np.unique(y))
+            if len(mixed) >= kinds or not len(y := y[~np.isin(cells, mixed)]):
+                return False
         runs = np.count_nonzero(y[1:] != y[:-1]) + 1
         if runs > len(y) / 2 or runs != len(np.unique(y)):
             return False
@@ -233,6 +267,9 @@ def _filled(values: NDArray[Any]) -> NDArray[Any]:
 
 def steps_of(values: NDArray[Any]) -> NDArray[Any] | None:
     """The sizes of the steps from one filled cell to the next, if they all go one way."""
+    first = values[:8].tolist()
+    if any(map(operator.lt, first, first[1:])) and any(map(operator.gt, first, first[1:])):
+        return None
     for part in (values[:GLANCE], values):
         with np.errstate(invalid="ignore"):
             steps = np.diff(_filled(part))
