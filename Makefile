@@ -11,7 +11,7 @@ NEWEST_PYTHON ?= $$(.ci/newest-python $(UV) $(abspath $(VENV))/conda-python)
 test_versions = NUMBA_CACHE_DIR=$(abspath $(1))/kernels $(1)/bin/python -m pytest -q \
 	-n auto --maxprocesses 4 --dist loadfile -m "versions and not slow"
 
-.PHONY: demo docs test test-slow test-breakages test-lowest test-newest lint benchmark
+.PHONY: demo docs test test-thorough test-slow test-breakages test-lowest test-newest lint benchmark
 
 # The README's four answers. Its gate fails on purpose, with status 1.
 demo: run := cd build/demo && "$(abspath $(BIN))"/
@@ -32,10 +32,13 @@ docs: $(VENV)/.installed-docs
 	$(BIN)/python tools/build_site.py
 
 test: $(VENV)/.installed-test
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not thorough and not slow"
+
+test-thorough: $(VENV)/.installed-test
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m "thorough and not slow"
 
 test-slow: $(VENV)/.installed-test $(VENV)/.installed-docs
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal -m slow
 
 test-breakages: $(VENV)/.installed-test
 	$(BIN)/python tools/breakages.py
