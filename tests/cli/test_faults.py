@@ -90,6 +90,7 @@ def test_dates_at_the_ends_of_the_calendar_are_drawn(command, days, cli, tmp_pat
         ("set -o pipefail; {} | true", 141),
     ],
 )
+@pytest.mark.thorough
 def test_output_that_is_not_whole_is_no_success(line, status, tmp_path, monkeypatch):
     monkeypatch.delenv("SHATTERPROOF_TRACEBACK")
     script = line.format(f"'{sys.executable}' -B -m shatterproof classes --json")

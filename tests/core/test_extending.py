@@ -79,6 +79,7 @@ def test_a_loss_outside_its_range_is_refused(table):
         shatterproof.certify(*table, "stump", loss=Understated(1.01))
 
 
+@pytest.mark.thorough
 def test_a_bounded_loss_is_covered_on_noise_only_if_the_search_is_paid_for(monkeypatch):
     def violations():
         rng, loss = np.random.default_rng(2), toy_loss.DearAlarms(1.0)

@@ -136,6 +136,7 @@ def test_auc_limits_follow_the_variance(positives, negatives):
 
 @pytest.mark.parametrize("rate", ["auc", "balanced-accuracy"])
 @pytest.mark.parametrize("sizes", [(4, 9), (12, 12)])
+@pytest.mark.thorough
 def test_blocks_cover_every_small_sorted_table_at_the_default_seed(rate, sizes):
     y, (a, b) = np.arange(sum(sizes)) < sizes[0], sizes
     found = np.empty((a + 1, b + 1, 2))
@@ -179,3 +180,32 @@ def test_a_fraction_needs_a_range_and_yes_is_one():
         measured(GivenLoss.within(None), {"loss": [0, 0.3]})
     assert measured(Outcome.within(None), {"outcome": ["Yes", "no", "yes", "true"]}).ones == 3
     assert "would count as 1" in GivenLoss.within(None).caveat
+
+
+def test_a_stratum_in_which_no_row_counts_leaves_the_mean_unknown():
+    rng, source = np.random.default_rng(0), np.repeat(["a", "b"], 1000)
+    y = (source == "a") & (rng.random(2000) < 0.5)
+    score, strata = y + rng.random(2000) / 2, sampled(strata=source)
+    assert shatterproof.choose_threshold(score, y, precision=0.9, sampling=strata).rule is None
+    said = {"p": y ^ (rng.random(2000) < 0.05), "q": y ^ (rng.random(2000) < 0.2)}
+    with pytest.raises(InputError, match="stratum"):
+        shatterproof.compare(said, y=y, rate="recall", strata=source)
+    gate = shatterproof.compare(said, y=y, strata=source, baseline="q", margin=0.01, by=source)
+    assert gate.verdict == "pass"
+
+
+def test_each_job_says_when_it_took_the_users_word():
+    values = np.random.default_rng(0).random(200)
+    for result in (
+        shatterproof.band(values, independent=True),
+        shatterproof.monitor(values < 0.1, limit=0.5, independent=True),
+        shatterproof.audit(None, loss=values < 0.1, independent=True),
+        shatterproof.choose_threshold(values, values > 0.3, recall=0.5, independent=True),
+    ):
+        assert sum("your word" in text for text in result.assumptions) == 1
+
+
+def test_a_threshold_takes_no_judge():
+    values = np.random.default_rng(0).random(200)
+    with pytest.raises(InputError, match="a true label on every row"):
+        shatterproof.choose_threshold(values, values > 0.3, at=0.5, sampling=sampled(judge=values))

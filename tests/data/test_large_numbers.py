@@ -99,6 +99,7 @@ def test_two_samples_with_blanks():
 
 
 @pytest.mark.parametrize("name", ["auto", "stump"])
+@pytest.mark.thorough
 def test_coverage_when_some_samples_have_a_blank(name):
     # The first rounds down, so a cut at its float would leave it on the wrong side.
     cells = [BIG + 300, BIG + 600, None]

@@ -65,6 +65,7 @@ def test_every_command_runs_from_a_clean_install(source, tmp_path, monkeypatch):
     )
 
 
+@pytest.mark.thorough
 def test_it_runs_where_no_cache_can_be_written(tmp_path):
     # Numba is left with one place for its cache, and that place lies beneath a file.
     (tmp_path / "file").touch()

@@ -65,6 +65,7 @@ def test_a_cluster_gives_the_same_answer(cluster):
     assert results(scheduler=cluster.scheduler_address) == results(jobs=1)
 
 
+@pytest.mark.thorough
 def test_losing_a_worker_midway_changes_nothing(cluster, tmp_path):
     fuse, ballast = tmp_path / "fuse", np.zeros(10_000)
 
@@ -158,6 +159,7 @@ def test_the_schedule_shrinks_to_the_time_and_never_sees_the_real_trials():
     assert not set(seen) & set(one.answers(uniform, Schedule(10), "trials"))
 
 
+@pytest.mark.thorough
 def test_trials_get_a_limit_each_when_a_rehearsal_gives_up_just_short_of_its_own(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(Compiling, "clock", lambda: now[0])

@@ -119,6 +119,7 @@ def test_a_search_cut_short_brackets_the_optimum(name, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["tree:2", "tree:3", "auto"])
+@pytest.mark.thorough
 def test_the_rule_does_not_depend_on_the_number_of_cores(name):
     rng = np.random.default_rng(3)
     points = rng.integers(0, 12, (3000, 3)).astype(float)

@@ -10,6 +10,7 @@ import pytest
 @pytest.mark.parametrize(
     "name", ["stump", "interval", "tree:2", pytest.param("tree:3", marks=pytest.mark.slow)]
 )
+@pytest.mark.thorough
 def test_optima_are_reproduced_and_recounted(name, cli, reference_data, tmp_path):
     folder, saved = reference_data / "tables", tmp_path / "rule.json"
     cases = csv.DictReader(io.StringIO((folder / "optima.csv").read_text()))

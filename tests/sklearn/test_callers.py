@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn import config_context
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_selection import SelectFromModel, SelectKBest
 from sklearn.frozen import FrozenEstimator
@@ -84,3 +85,34 @@ def test_a_step_that_was_fitted_on_the_same_labels_is_refused(step):
         make_pipeline(step, piped()).fit(X, Y)
     frozen = FrozenEstimator(step.fit(X[:90], Y[:90]))
     assert make_pipeline(frozen, StandardScaler(), piped()).fit(X[90:], Y[90:]).score(X, Y) > 0.9
+
+
+class Doubling(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return 2 * X
+
+
+class Encoding(Doubling):
+    def fit(self, X, y=None):
+        self.means_ = {value: y[X[:, 0] == value].mean() for value in X[:, 0]}
+        return self
+
+
+class Choosing(Doubling):
+    def fit(self, X, y=None):
+        self.column_ = np.argmax(y @ X)
+        return self
+
+
+def test_a_step_of_ones_own_is_refused_only_if_it_uses_the_labels():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((100, 2)), rng.integers(2, size=100)
+    assert (
+        make_pipeline(Doubling(), CertifiedClassifier("stump")).fit(X, y)[-1].certificate_.n == 100
+    )
+    for step in (Encoding(), Choosing(), make_union(Doubling(), Encoding())):
+        with pytest.raises(InputError, match="was fitted on these rows' labels"):
+            make_pipeline(step, CertifiedClassifier("stump")).fit(X, y)

@@ -162,3 +162,13 @@ def test_a_row_number_in_a_table_sorted_by_label_is_refused():
     with pytest.raises(InputError, match="counts the rows"):
         certify_model(model, table, np.sort(Y))
     assert certify_model(model, table, Y, fresh=True).risk_upper > 0.3
+
+
+def test_balanced_accuracy_on_groups_means_the_same_on_training_rows_as_on_fresh_ones():
+    """Most positives lie in a few groups where all are missed, so the truth is about 0.655."""
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(2000), 20)
+    found = (groups % 10 > 0) & (np.arange(len(groups)) % 20 == 0)
+    X, y = (found + rng.random(len(groups)) / 2)[:, None], found | (groups % 10 == 0)
+    model = DecisionTreeClassifier(max_depth=1).fit(X, y)
+    options = {"groups": groups, "rate": "balanced-accuracy", "independent": True}
+    assert 0.5 < certify_model(model, X, y, **options).lower < 0.655

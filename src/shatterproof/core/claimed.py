@@ -20,6 +20,7 @@ ResultType = TypeVar("ResultType", bound="type[Claimed]")
 
 _PLAIN = Notation()
 BEFOREHAND = "that these were fixed before the rows were seen"
+_WORD = "your word that rows which look dependent are not"
 _UNCOUNTED = "these come from the table; give it to have them recounted"
 _UNCHECKED = "no claim rests on these, and they are not recomputed"
 
@@ -94,12 +95,17 @@ class Claimed(Result):
 
     def completed(self) -> Self:
         """This result with its derived fields filled in, by the code that `verify` checks with."""
-        return replace(self, **self.derived())
+        return replace(self, **self._with_word(self.derived()))
+
+    def _with_word(self, derived: dict[str, Any]) -> dict[str, Any]:
+        if self.independent and "assumptions" in derived:
+            return derived | {"assumptions": (*derived["assumptions"], _WORD)}
+        return derived
 
     def worded(self) -> Self:
         """This result with the sentences that its file leaves out, if it is sound enough."""
         try:
-            derived = {} if self.flaws() else self.derived()
+            derived = {} if self.flaws() else self._with_word(self.derived())
         except InputError:
             return self
         said = {name: derived[name] for name in self._said() & derived.keys()}

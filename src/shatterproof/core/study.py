@@ -103,7 +103,7 @@ class Study:
 
     def measure(self, inside: Bools | None = None) -> Measure:
         """The evidence about the rate on some of the rows, or on all of them."""
-        return self.design.measure(
+        return self.design.about(inside).measure(
             [term.part(inside) for term in self.terms], None, self.loss.mapping
         )
 

@@ -3,6 +3,7 @@
 scikit-learn has no call that asks, so this reads the arguments of its functions on the stack.
 """
 
+import dis
 import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -69,6 +70,8 @@ def _supervised(part: Any) -> Iterator[Any]:
     if isinstance(part, list | tuple):
         for each in part:
             yield from _supervised(each)
+    elif _reads_labels(part):
+        yield part
     elif isinstance(part, BaseEstimator) and not isinstance(part, FrozenEstimator):
         settings = part.get_params(deep=False)
         if not settings.get("prefit"):
@@ -76,6 +79,21 @@ def _supervised(part: Any) -> Iterator[Any]:
             if hasattr(part, "score_func") or get_tags(part).target_tags.required:
                 yield part
             yield from _supervised(list(settings.values()))
+
+
+def _reads_labels(step: Any) -> bool:
+    """Whether a step from elsewhere uses what it is given beside X. Few have the tag for that."""
+    for name in ("fit", "fit_transform", "fit_resample"):
+        method = inspect.unwrap(getattr(type(step), name, len))
+        if not inspect.isfunction(method) or method.__module__.startswith("sklearn."):
+            continue
+        code, others = method.__code__, list(inspect.signature(method).parameters)[2:]
+        used = (x.argval for x in dis.get_instructions(code) if x.opcode in dis.haslocal)
+        # One instruction may load two names.
+        names = {name for each in used for name in ([each] if isinstance(each, str) else each)}
+        if names.union(code.co_cellvars).intersection(others):
+            return True
+    return False
 
 
 def _callers(module: str) -> Iterator[tuple[str, Mapping[str, Any]]]:

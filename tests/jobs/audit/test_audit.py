@@ -292,3 +292,9 @@ def test_a_slice_is_not_listed_for_holding_an_earlier_one(seed):
     a, b, c = rng.integers(30, size=(3, 20_000))
     wrong = rng.random(20_000) < np.where((a < 8) & (b > 19), 0.3, 0.04)
     assert len(audit({"a": a, "b": b, "c": c}, loss=wrong).slices) == 1
+
+
+def test_a_gate_vouches_only_for_what_was_bounded():
+    assert "sizeable" in str(audit(X, loss=WRONG, max_rate=0.9, conditions=1)).split("Gate")[1]
+    said = str(audit(X, loss=WRONG, max_rate=0.3, conditions=0))
+    assert "passed: with no search for slices, the overall rate is not above 30%" in said

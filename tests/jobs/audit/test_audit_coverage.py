@@ -219,6 +219,7 @@ def trials(runs, rate, n, delta, ordered=False):
 @pytest.mark.parametrize("runs", [8, pytest.param(200, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("ordered", [False, True])
 @pytest.mark.parametrize("rate", [0.1, 0.4])
+@pytest.mark.thorough
 def test_everything_holds_together(rate, ordered, runs):
     listed, false = trials(runs, rate, 2000, 0.2, ordered)
     assert false <= stats.binom.isf(0.01, runs, 0.2)

@@ -21,6 +21,7 @@ def test_equal_local_levels_are_far_narrower_in_the_tails():
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("values", [10, 1000])
+@pytest.mark.thorough
 def test_the_function_and_its_quantiles_are_covered_with_ties(method, values):
     rng, missed = np.random.default_rng(0), 0
     grid = np.arange(-1, values)
@@ -48,6 +49,7 @@ def test_one_side_is_sharper_and_leaves_the_other_open():
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(("curve", "prevalence"), [("roc", None), ("pr", None), ("pr", 0.1)])
+@pytest.mark.thorough
 def test_curves_are_covered_at_every_threshold(curve, prevalence, method):
     population = Population.of(np.linspace(0.1, 0.9, 100))
     truth = population.rates(population.values, prevalence)

@@ -89,6 +89,7 @@ def test_copies_are_refused_unless_the_user_vouches_for_them():
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
 @pytest.mark.parametrize("asked", ["--column risk", "--score risk --label ill --curve pr"])
+@pytest.mark.thorough
 def test_the_command_checks_the_other_columns_and_saves(cli, tmp_path, asked, suffix):
     path, saved = tmp_path / f"visits{suffix}", tmp_path / "band.json"
     rows = pd.DataFrame({"risk": SCORES + GROUPS % 5, "ill": GROUPS % 3 == 0})

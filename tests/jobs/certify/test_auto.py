@@ -74,6 +74,7 @@ def test_one_cut_on_a_set_of_categories():
 
 
 @pytest.mark.parametrize("n", [40, 600, 8000])
+@pytest.mark.thorough
 def test_a_noiseless_cut_makes_no_error_and_costs_few_rows(n):
     for seed in range(3):
         rows = np.random.default_rng(seed).random((n, 2))
@@ -146,6 +147,7 @@ def test_the_search_on_bins_finds_the_best_cut_by_enumeration():
         assert merit(test.passes(values[test.feature])) == pytest.approx(max(map(merit, sides)))
 
 
+@pytest.mark.thorough
 def test_every_rule_verifies_against_its_table():
     rng = np.random.default_rng(3)
     for seed in range(15):

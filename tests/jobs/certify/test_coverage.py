@@ -65,29 +65,28 @@ class MixedPopulation:
 
 
 @pytest.mark.parametrize("effort", EFFORT)
-@pytest.mark.parametrize(
-    "bound", ["anchored", pytest.param("hypergeometric", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("bound", ["anchored", "hypergeometric"])
+@pytest.mark.thorough
 def test_stumps_on_a_thousand_noise_features(bound, effort):
     assert within_delta(noise_violations("stump", 40 * effort, bound=bound))
 
 
 @pytest.mark.parametrize("effort", EFFORT)
 @pytest.mark.parametrize("name", ["threshold", "interval", "intervals:3", "tree:2", "auto"])
+@pytest.mark.thorough
 def test_other_classes_on_noise(name, effort):
     assert within_delta(noise_violations(name, 30 * effort, features=12))
 
 
-@pytest.mark.parametrize(
-    ("name", "features"),
-    [("stump", 1000), ("tree:2", 12), pytest.param("auto", 12, marks=pytest.mark.slow)],
-)
+@pytest.mark.parametrize(("name", "features"), [("stump", 1000), ("tree:2", 12), ("auto", 12)])
+@pytest.mark.thorough
 def test_the_check_fails_for_a_single_rule_bound(name, features, monkeypatch):
     for bound in BOUNDS:
         monkeypatch.setattr(type(bound), "limit", single_rule_bound)
     assert not within_delta(noise_violations(name, 20, features))
 
 
+@pytest.mark.thorough
 def test_the_check_fails_when_only_one_feature_is_paid_for(monkeypatch):
     honest = Trees.anchoring
     monkeypatch.setattr(Trees, "anchoring", lambda family, *rest: honest(family.on(1), *rest))
@@ -106,10 +105,11 @@ def test_categories_and_missing_values(name, signal, effort):
     assert within_delta(violations)
 
 
-@pytest.mark.slow
-def test_auto_on_sorted_files_with_one_seed():
+@pytest.mark.parametrize("effort", EFFORT)
+@pytest.mark.thorough
+def test_auto_on_sorted_files_with_one_seed(effort):
     population, rng, violations = MixedPopulation(0.3), np.random.default_rng(5), []
-    for _ in range(750):
+    for _ in range(30 * effort):
         features, labels = population.sample(rng, 240)
         order = np.lexsort((features["amount"].values, labels))
         result = shatterproof.certify(features.take(order), labels[order], delta=DELTA)
@@ -170,6 +170,7 @@ def test_sorted_files_with_equal_label_counts_do_not_share_a_shuffle():
 
 
 @pytest.mark.parametrize("effort", EFFORT)
+@pytest.mark.thorough
 def test_adding_rows_until_the_target_is_met(effort):
     """The one member errs on just over the target, so every certificate that meets it is false."""
     rng, always = np.random.default_rng(7), shatterproof.SetSystem([{"a"}])

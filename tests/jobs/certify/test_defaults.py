@@ -66,6 +66,7 @@ FILLERS = {"NA": ["NA"], "flags": ["true", "false", "NA"], "sparse": ["NA", ""]}
 
 
 @pytest.mark.parametrize("filler", FILLERS)
+@pytest.mark.thorough
 def test_a_stray_word_in_a_useless_column_costs_nothing(filler):
     table, labels = noisy()
     cells = np.random.default_rng(1).choice(FILLERS[filler], 600).astype(object)
@@ -77,9 +78,10 @@ def test_a_stray_word_in_a_useless_column_costs_nothing(filler):
     assert [x for x in clean if "note" not in x.regions[0].uses()] == [
         x for x in worded if "note" not in x.regions[0].uses()
     ]
-    result = shatterproof.certify(table.assign(note=cells), labels)
-    assert result.risk_upper < 0.2
-    assert shatterproof.verify(result, table.assign(note=cells), labels)
+    for seed in range(4):
+        result = shatterproof.certify(table.assign(note=cells), labels, seed=seed)
+        assert result.risk_upper < 0.2
+        assert shatterproof.verify(result, table.assign(note=cells), labels)
 
 
 @pytest.mark.parametrize("missing", [True, False])

@@ -139,3 +139,9 @@ def test_other_weights_do_not_verify(table):
     result = shatterproof.certify(*rows, "stump", weights=table["w"], max_weight=4)
     assert shatterproof.verify(result, *rows, weights=table["w"])
     assert not shatterproof.verify(result, *rows, weights=4 - table["w"])
+
+
+def test_no_rule_is_called_the_best_where_rounding_lost_some_costs():
+    x = np.random.default_rng(0).random(400)
+    said = [str(shatterproof.certify(x, x > 0.5, "stump", miss_cost=cost)) for cost in (5, 3e6)]
+    assert ["does better" in " ".join(text.split()) for text in said] == [True, False]

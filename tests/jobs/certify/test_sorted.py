@@ -30,6 +30,7 @@ def worst_chance(n, options, rows_each=1, miss_cost=1):
 
 
 @pytest.mark.parametrize("n", [12, 30, 200, *(pytest.param(n, marks=slow) for n in (50, 100, 400))])
+@pytest.mark.thorough
 def test_the_error_of_auto(n):
     assert worst_chance(n, {}) <= DELTA
 

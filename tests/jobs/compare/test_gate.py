@@ -258,6 +258,23 @@ def test_items_that_the_baseline_never_met_earn_no_pass():
     assert compare(pd.concat([old[:990], better]), **options).verdict == "pass"
 
 
+@pytest.mark.parametrize("lower", [False, True])
+def test_a_baselines_blanks_weigh_what_their_items_do(lower):
+    rng, part = np.random.default_rng(0), np.arange(5000) < 200
+    old = np.where(part, 1.0, rng.random(5000) < 0.8)
+    new = np.where(part & (rng.random(5000) < 0.25), 0.0, old)
+
+    def gate(blank, new, **more):
+        scores = {"old": np.where(blank, np.nan, old), "new": new}
+        scores = {name: 1 - x if lower else x for name, x in scores.items()}
+        return compare(scores, baseline="old", missing="worst", lower_is_better=lower, **more)
+
+    assert gate(False, new, strata=part, margin=0.01).verdict == "fail"
+    with pytest.raises(InputError, match="has no score for 100 of the items"):
+        gate(np.arange(5000) < 100, new, strata=part, margin=0.01)
+    assert gate(np.arange(5000) >= 4970, old, by=part, margin=0.05).verdict == "pass"
+
+
 def test_grades_in_words_are_refused_where_lower_is_better():
     attacks = {"weak": ["success"] * 9 + ["failure"], "safe": ["failure"] * 9 + ["success"]}
     with pytest.raises(InputError, match="does not say which one to avoid"):

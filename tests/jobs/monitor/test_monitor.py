@@ -243,3 +243,17 @@ def test_a_limit_for_rows_promises_nothing_about_groups():
     later = monitor(certificate=certificate).update(*rows, groups=groups)
     assert at_once.source == later.source
     assert "90% confidence" not in " ".join(str(at_once).split())
+
+
+def test_a_certificate_keeps_its_positive_label_and_an_audit_is_none():
+    from sklearn.tree import DecisionTreeClassifier
+
+    X = np.random.default_rng(0).random((400, 1))
+    y = np.where(X[:, 0] > 0.5, "ham", "spam")
+    model = DecisionTreeClassifier().fit(X[:50], y[:50])
+    proved = shatterproof.certify_model(model, X, y, fresh=True, rate="recall", positive="ham")
+    assert not monitor(y=y, predictions=y, certificate=proved, positive="ham").alarm
+    with pytest.raises(InputError, match='positive label is "ham"'):
+        monitor(y=y, predictions=y, certificate=proved, positive="spam")
+    with pytest.raises(InputError, match="no limit that can be watched"):
+        monitor(y=y, predictions=y, certificate=shatterproof.audit(None, y, y))

@@ -45,6 +45,7 @@ def test_runs_at_the_same_time_lose_no_day_and_no_alarm(days, tmp_path):
     assert (state.rows, state.alarm, runs[1].returncode, runs[3].returncode) == (1800, True, 1, 1)
 
 
+@pytest.mark.thorough
 def test_two_processes_both_count(days, tmp_path):
     for run in [started(command, stdout=subprocess.DEVNULL) for command in days[:2]]:
         run.wait()
@@ -52,6 +53,7 @@ def test_two_processes_both_count(days, tmp_path):
     assert (state.rows, state.alarm) == (1200, True)
 
 
+@pytest.mark.thorough
 def test_a_run_whose_output_fails_leaves_the_state(days, cli, tmp_path):
     cli(*days[0])
     kept, (reader, writer) = (tmp_path / "s.json").read_bytes(), os.pipe()

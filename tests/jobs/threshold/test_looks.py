@@ -63,6 +63,7 @@ def wrong_claims(trials, delta, *, numbered):
     return wrong
 
 
+@pytest.mark.thorough
 def test_following_the_advice_stays_within_delta():
     most = most_failures(150, 0.25)
     assert 0 < wrong_claims(150, 0.25, numbered=True) <= most

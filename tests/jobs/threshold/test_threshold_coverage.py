@@ -51,6 +51,7 @@ def violations(case, trials, delta):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.thorough
 def test_violations_stay_within_delta(case):
     assert 0 < violations(case, 300, 0.25) <= most_failures(300, 0.25)
 

@@ -214,3 +214,12 @@ def test_a_row_once_asked_for_is_never_accepted(error):
         asked |= result.action == "check"
         filled = rng.random(20_000) < np.where(asked, 0.3, 0.002)
         answers[filled] = right[filled]
+
+
+@pytest.mark.parametrize("change", [{"max_error": 0.08}, {"delta": 0.2}, {"direction": "lower"}])
+def test_earlier_answers_go_on_only_under_their_own_terms(change):
+    scores, right = np.arange(1000), np.arange(1000) >= 150
+    known = pickle.loads(pickle.dumps(triage(scores, right.__getitem__, max_error=0.05).known))
+    assert triage(scores, right.__getitem__, max_error=0.05, known=known).done
+    with pytest.raises(InputError, match="Go on as it was started"):
+        triage(scores, right.__getitem__, **{"max_error": 0.05} | change, known=known)

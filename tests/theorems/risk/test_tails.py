@@ -73,7 +73,7 @@ def test_hypergeometric_limit_is_its_definition():
         )
 
 
-@pytest.mark.parametrize(("points", "dimension"), [(5, 9), (40, 3), (900, 70), (1201, 600)])
+@pytest.mark.parametrize(("points", "dimension"), [(5, 9), (40, 3), (900, 70), (3001, 1500)])
 def test_sauer_sum_is_an_upper_limit_and_close(points, dimension):
     exact = sum(math.comb(points, j) for j in range(dimension + 1))
     ratio = precisely(lambda: sauer_sum(points, dimension).upper() / exact)()

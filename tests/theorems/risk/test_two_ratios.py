@@ -35,6 +35,7 @@ def test_the_level_of_each_share_where_the_paired_test_cannot_help():
         (0.5, {(2, 2): 0.1, (2, 1): 0.45, (1, 2): 0.35, (0, 1): 0.1}),
     ],
 )
+@pytest.mark.thorough
 def test_coverage_over_every_small_table(weight, law):
     def table_of(amounts):
         table = np.zeros((3, 3), type(amounts[0]))

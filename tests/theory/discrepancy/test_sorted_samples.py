@@ -13,6 +13,7 @@ def p_value(first, second, permutations):
     return shatterproof.discrepancy(first, "threshold", against=second, **options).p_value
 
 
+@pytest.mark.thorough
 def test_p_values_are_valid_on_sorted_samples():
     # With one shuffle the test rejects half the time. A shuffle that all samples share is biased.
     rng = np.random.default_rng(0)

@@ -15,6 +15,7 @@ TABLE = [
 
 
 @pytest.mark.parametrize(("name", "dim", "epsilon", "delta", "textbook", "best", "fails"), TABLE)
+@pytest.mark.thorough
 def test_the_textbook_the_best_and_the_other_side(name, dim, epsilon, delta, textbook, best, fails):
     found = plan(name, dim=dim, epsilon=epsilon, delta=delta, compare=True)
     rows = {answer.bound: answer.n for answer in found.compared}
@@ -52,6 +53,7 @@ def test_one_rule_with_no_errors(epsilon, n):
 
 @pytest.mark.parametrize("goal", ["uniform", "excess", "realizable"])
 @pytest.mark.parametrize("name", ["stump", "finite:7", "vc:5"])
+@pytest.mark.thorough
 def test_every_bound_is_tight_and_inverts_three_ways(name, goal):
     for answer in plan(name, epsilon=0.2, goal=goal, compare=True).compared:
         asked = {"goal": goal, "bound": answer.bound}

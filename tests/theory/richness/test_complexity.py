@@ -36,6 +36,7 @@ def test_the_exact_average_matches_a_search_for_every_sign_vector(name):
 
 
 @pytest.mark.parametrize("name", ["threshold", "interval", "halfspace"])
+@pytest.mark.thorough
 def test_simulation_agrees_with_enumeration_at_fourteen_rows(name, monkeypatch):
     points = np.random.default_rng(1).random((14, 2))
     exact = shatterproof.complexity(points, name)

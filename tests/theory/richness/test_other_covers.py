@@ -61,6 +61,7 @@ def test_thresholds():
 
 
 @pytest.mark.parametrize("name", ["threshold", "stump", "interval", "signed-interval", "ball"])
+@pytest.mark.thorough
 def test_limits_under_a_law_agree_with_a_grid(name):
     # The patterns on 24 cells are members at their true distances, and lie within 2/48 of any.
     grid, named = trace(name, range(24)), cover(name, 0.5)

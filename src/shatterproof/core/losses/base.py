@@ -121,11 +121,14 @@ class Loss(msgspec.Struct, frozen=True, tag_field="type", forbid_unknown_fields=
         """The rows that the mean is taken over, as recall is over the positives. None is all."""
         return None
 
-    def weights(self, labels: Labels) -> Ints:
+    def gains(self, labels: Labels) -> Floats:
         """What each row gains by lying inside, so that the heaviest region has the least loss."""
         everywhere = np.ones(len(labels.is_positive), bool)
-        gain = 1.0 * self.values(~everywhere, labels) - self.values(everywhere, labels)
-        return np.asarray(np.rint(gain * (_STEPS / self.largest)), np.int64)
+        return np.asarray(1.0 * self.values(~everywhere, labels) - self.values(everywhere, labels))
+
+    def weights(self, labels: Labels) -> Ints:
+        """Those gains in whole steps."""
+        return np.asarray(np.rint(self.gains(labels) * (_STEPS / self.largest)), np.int64)
 
     def observe(
         self, given: Mapping[str, Any], positive: object = None, spelling: Spelling = None

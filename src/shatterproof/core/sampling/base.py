@@ -147,6 +147,12 @@ class Design:
     sampling: Sampling
     columns: Mapping[str, NDArray[Any]]
     draws: Draws
+    scope: Bools | None = None
+    """The rows of the part of the table that is asked about, if it is not the whole."""
+
+    def about(self, part: Bools | None) -> "Design":
+        """For a question about a named part of the table, which may lie in only some strata."""
+        return replace(self, scope=part)
 
     def measure(
         self, terms: Sequence[Term], inside: Bools | None = None, mapping: str | None = None

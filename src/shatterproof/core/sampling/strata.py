@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from shatterproof.core.losses.terms import Term
 from shatterproof.core.sampling.base import Design, Layered, register_sampling, unit_codes
 from shatterproof.core.sampling.pooling import pooled
@@ -32,4 +34,7 @@ class Strata(Layered, frozen=True, tag="strata"):
                 "this rate sets classes against each other, and has no limit with `strata=`. "
                 "Leave those out, or take a rate such as accuracy."
             )
-        return pooled(replace(term, strata=design.columns[self.role]), design.draws)
+        strata = design.columns[self.role]
+        # A stratum in which no row counts has an unknown rate, and so then has the mean.
+        needed = len(np.unique(strata if design.scope is None else strata[design.scope]))
+        return pooled(replace(term, strata=strata, needed_strata=max(1, needed)), design.draws)

@@ -174,6 +174,12 @@ def _gate_line(result: Audit) -> str:
     named = [("the overall rate", result.overall)]
     named += [(f"the group where {group.name}", group) for group in result.by]
     sliced = [(f"the slice where {each.rule}", each) for each in result.slices]
+    bounded = {
+        (True, True): "no group and no sizeable slice is",
+        (False, True): "no sizeable slice is",
+        (True, False): "with no search for slices, neither the overall rate nor a group is",
+        (False, False): "with no search for slices, the overall rate is not",
+    }[bool(result.by), result.conditions > 0]
     verdicts = []
     for sign, gate, word in ((1, result.max_rate, "above"), (-1, result.min_rate, "below")):
         if gate is None:
@@ -185,7 +191,7 @@ def _gate_line(result: Audit) -> str:
         doubts["some slice"] = [sign * (result.ceiling if sign > 0 else result.floor), -sign * gate]
         doubt = max(doubts, key=lambda name: doubts[name][0])
         if doubts[doubt][0] <= sign * gate:
-            verdicts.append((0, f"passed: no group and no sizeable slice is {goal}"))
+            verdicts.append((0, f"passed: {bounded} {goal}"))
         elif ends[proved][0] > sign * gate:
             verdicts.append((2, f"failed: {one_line(proved)} is provably {goal}"))
         else:

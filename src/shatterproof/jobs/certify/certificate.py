@@ -253,8 +253,6 @@ class Certificate(Certified):
     def derived(self) -> dict[str, Any]:
         purse, family = self.purse(), self.learner.charged
         trusting = () if family is None else family.assumptions
-        if self.independent:
-            trusting += ("your word that rows which look dependent are not",)
         settled = {
             "hypothesis_class": self.learner.name,
             "group": self.sampling.group,

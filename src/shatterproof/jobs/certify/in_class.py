@@ -11,6 +11,7 @@ import numpy as np
 from shatterproof.arrays import Floats, Ints
 from shatterproof.classes.base import Constant, HypothesisClass, Region
 from shatterproof.core.bound import Setting
+from shatterproof.core.losses.base import Loss
 from shatterproof.core.losses.error import ERROR
 from shatterproof.core.losses.goals import SHORTFALLS
 from shatterproof.data.labels import Labels
@@ -79,10 +80,10 @@ class InClass(Learner):
             return Selection(self._meeting_goal(task, certified, budget))
         weights = setting.loss.weights(_sides(task))
         plain = setting.loss == ERROR and task.sample.groups is None
-        region, errors_lower, ended = self._heaviest(
-            task, weights if plain else _whole(weights, task), budget
-        )
-        return Selection(certified(region), errors_lower * plain, is_least=ended and not plain)
+        weights = weights if plain else _whole(weights, task)
+        region, errors_lower, ended = self._heaviest(task, weights, budget)
+        is_least = ended and not plain and _is_faithful(weights, setting.loss, task)
+        return Selection(certified(region), errors_lower * plain, is_least=is_least)
 
     def fit(self, task: Task, budget: Budget) -> tuple[Region, int]:
         return self._heaviest(task, ERROR.weights(_sides(task)), budget)[:2]
@@ -174,11 +175,21 @@ def _sides(task: Task) -> Labels:
     return task.labels
 
 
+def _by_group(gains: Floats | Ints, task: Task) -> Floats | Ints:
+    groups = task.sample.groups
+    return gains if groups is None else gains / np.bincount(groups)[groups]
+
+
+def _is_faithful(whole: Ints, loss: Loss, task: Task) -> bool:
+    """Whether all the rounding of the gains comes to less than half of the lightest row's."""
+    gains = np.abs(_by_group(loss.gains(_sides(task)), task))
+    rounded = np.abs(whole) * (gains.max() / max(1, np.abs(whole).max()))
+    return bool(np.abs(rounded - gains).sum() < gains[gains > 0].min(initial=np.inf) / 2)
+
+
 def _whole(gains: Floats | Ints, task: Task) -> Ints:
     """What each row gains by lying inside, in small whole numbers. Groups weigh the same."""
-    groups = task.sample.groups
-    if groups is not None:
-        gains = gains / np.bincount(groups)[groups]
+    gains = _by_group(gains, task)
     if gains.dtype.kind == "f":
         gains = np.rint(gains * (_STEPS / (np.abs(gains).max() or 1)))
     whole = gains.astype(np.int64, copy=False)

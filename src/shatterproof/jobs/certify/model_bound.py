@@ -178,12 +178,10 @@ def class_wide_parts(loss: Loss) -> tuple[str, ...]:
 def _tallies(study: Study) -> Measure:
     """For each part of the rate, its count on independent rows: of groups, one row from each."""
     (term,), draws = study.terms, study.design.draws
-    # A balanced accuracy has a part for each label.
-    parts = [term] if term.strata is None else [term.within(term.strata == k) for k in (0, 1)]
-    terms = []
-    for part in parts:
-        rows = draws.one_row_each(np.arange(draws.n)[part.rows()])
-        terms.append(Units.of_count(int(np.count_nonzero(part.values[rows])), len(rows)))
+    drawn = draws.one_row_each(np.arange(draws.n)[term.rows()])
+    # A balanced accuracy has a part for each label, and a group is in that of its drawn row.
+    parts = [drawn] if term.strata is None else [drawn[term.strata[drawn] == k] for k in (0, 1)]
+    terms = [Units.of_count(int(np.count_nonzero(term.values[x])), len(x)) for x in parts]
     return Measure(terms[0].n if len(terms) == 1 else draws.count, tuple(terms))
 
 

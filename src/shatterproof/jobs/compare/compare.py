@@ -19,9 +19,9 @@ from shatterproof.data.names import Names, listing
 from shatterproof.data.spelling import check_spelling
 from shatterproof.errors import InputError, check_choice, quoted, suggestion
 from shatterproof.jobs.compare.advice import Hurdle, Separation, Shortfall, separation, shortfall
-from shatterproof.jobs.compare.comparison import Comparison, Difference
+from shatterproof.jobs.compare.comparison import Comparison
 from shatterproof.jobs.compare.evidence import beats
-from shatterproof.jobs.compare.gate import PartChange, check_margin
+from shatterproof.jobs.compare.gate import check_margin
 from shatterproof.jobs.compare.layout import Layout, Missing
 from shatterproof.jobs.compare.parts import by_columns
 from shatterproof.jobs.compare.reading import scorecard_of
@@ -105,6 +105,8 @@ def compare(
     ('new', ('new',), 0.595)
     """
     purse, loss = Purse(delta, attempts, look), _loss(y, rate, range, missing, lower_is_better)
+    if positive is not None and isinstance(loss, Given):
+        raise InputError("`positive=` is for a rate's labels, and not for scores. Leave it out.")
     lower = bool(lower_is_better) or loss.better == "lower"
     keys = (None if name is None else str(name) for name in (candidate, score))
     layout = Layout(tuple(_names(item) or ()), next(keys), next(keys), missing)
@@ -189,18 +191,16 @@ def _check_size(card: Scorecard, gated: bool, of_all_pairs: str | None) -> None:
 
 def _check_pass(result: Comparison, card: Scorecard) -> None:
     """Refuse a pass that may come of items on which the baseline has no score, and so lost."""
-    gate, (low, high) = result.gate(), result.range
-    passed = {one.name for one in result.rulings if one.verdict == "pass"}
-    unrun = card.unscored.get(gate.baseline, 0)
 
-    def has_room(change: Difference | PartChange, n: int) -> bool:
-        worst = min(map(gate.gain, (change.lower, change.upper)))
-        return worst - (high - low) * unrun / max(n, 1) >= -(gate.margin or 0.0)
+    def passed(gated: Comparison) -> set[str]:
+        return {one.name for one in gated.rulings if one.verdict == "pass"}
 
-    rooms = [has_room(x, result.n) for x in result.differences if x.name in passed]
-    if not all(rooms + [has_room(x, x.n) for x in result.by if x.name in passed]):
+    if not passed(result) or (old := result.gate().baseline) not in card.unscored:
+        return
+    if passed(result) - passed(result.counted_in(card.at_best(old, lower=result.lower_is_better))):
+        unrun = np.count_nonzero(card.unscored[old])
         raise InputError(
-            f"the baseline {quoted(gate.baseline)} has no score for {unrun:,} of the items. As the "
+            f"the baseline {quoted(old)} has no score for {unrun:,} of the items. As the "
             "worst score, those could let a worse candidate pass. Score it on them, or leave them "
             "out for all. Where it really failed, write the worst score in."
         )
@@ -239,8 +239,8 @@ def _ranking(card: Scorecard, lower_is_better: bool) -> tuple[str, ...]:
     for name in card.done:
         if (estimate := card.rate(name).estimate) is None:
             raise InputError(
-                f"{quoted(name)} has no {card.loss.noun}, for want of {card.loss.counts} to count. "
-                "Add items, or take another `rate=`."
+                f"{quoted(name)} has no {card.loss.noun}, for want of {card.loss.counts} to count, "
+                "overall or in some stratum. Add items, or take another `rate=`."
             )
         estimates[name] = estimate if lower_is_better else -estimate
     return tuple(sorted(estimates, key=estimates.__getitem__))

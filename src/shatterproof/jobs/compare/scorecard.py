@@ -35,13 +35,14 @@ class Scorecard(Study):
     """A study of several candidates. Its design, and what each has `done`, are by item.
 
     `item` numbers the item of each row of the table, and `filled` counts the missing scores that
-    were taken as the worst. `unscored` counts, for each candidate, the items that have one.
+    were taken as the worst. A candidate that has some is in `unscored`, with their share of its
+    runs on each item.
     """
 
     done: Mapping[str, Observations]
     item: Ints
     filled: int
-    unscored: Mapping[str, int] = field(default_factory=dict)
+    unscored: Mapping[str, Floats] = field(default_factory=dict)
     splits: tuple[tuple[Breakdown, Ints], ...] = ()
     """For each column of `by=`: its values, and the place among them of each item's."""
     _measured: dict[tuple[str, str | None], Measure] = field(default_factory=dict)
@@ -64,9 +65,9 @@ class Scorecard(Study):
         item = key_codes([table[key] for key in layout.item]) if layout.item else np.arange(table.n)
         columns = [column for column in table.columns if column.name not in layout.keys]
         check_field_size(len(columns), int(item.max()) + 1)
-        filled, unscored = 0, dict[str, int]()
-        if not sampled.sampling.labels_every_row:
-            done = _judged(table, columns, layout, item, loss, sampled.columns["judge"], worst)
+        filled, unscored = 0, dict[str, Floats]()
+        if (judge := sampled.columns.get("judge")) is not None:
+            done = _judged(table, columns, layout, item, loss, judge, worst)
         elif isinstance(loss, Given):
             scores, filled, unscored = _scores(table, columns, layout, item, loss, worst)
             done = {name: Observations(values) for name, values in scores.items()}
@@ -121,11 +122,18 @@ class Scorecard(Study):
         terms = Change(self.loss).between(self.terms_of[name], self.terms_of[less])
         return [
             tuple(
-                self.design.measure(terms, places == place, self.loss.mapping)
-                for place in range(len(split.values))
+                self.design.about(part).measure(terms, part, self.loss.mapping)
+                for part in (places == place for place in range(len(split.values)))
             )
             for split, places in self.splits
         ]
+
+    def at_best(self, name: str, *, lower: bool) -> Self:
+        """This scorecard with the best score wherever one candidate has none."""
+        low, high = self.loss.extent
+        gain = self.unscored[name] * (low - high if lower else high - low)
+        seen = Observations(np.clip(self.done[name].predicted + gain, low, high))
+        return replace(self, done={**self.done, name: seen}, _measured={})
 
     def digest(self) -> str:
         arrays = [array for name in sorted(self.done) for array in self.done[name].arrays()]
@@ -142,10 +150,14 @@ def _scores(
     item: Ints,
     loss: Given,
     worst: float,
-) -> tuple[dict[str, Floats], int, dict[str, int]]:
+) -> tuple[dict[str, Floats], int, dict[str, Floats]]:
     """Each candidate's mean score on each item, with `filled` and `unscored`."""
     read = [_filled(column, layout, loss, worst) for column in columns]
     filled, count = sum(len(gaps) for _, gaps in read), int(item.max()) + 1
+
+    def missed(cells: Ints, gaps: Ints, size: int) -> Floats:
+        runs = np.bincount(cells, minlength=size)
+        return np.where(runs > 0, np.bincount(cells[gaps], minlength=size) / runs.clip(1), 1.0)
 
     def means(cells: Ints, values: Floats, size: int) -> Floats:
         if size == len(cells) and layout.candidate is None:
@@ -156,7 +168,7 @@ def _scores(
 
     if layout.candidate is None:
         named = {column.name: each for column, each in zip(columns, read, strict=True)}
-        unscored = {name: len(np.unique(item[gaps])) for name, (_, gaps) in named.items()}
+        unscored = {name: missed(item, x, count) for name, (_, x) in named.items() if len(x)}
         return {name: means(item, x, count) for name, (x, _) in named.items()}, filled, unscored
     entrant = key_codes([table[layout.candidate]], "candidate")
     names = [_cell(table[layout.candidate], row) for row in one_row_each(entrant)]
@@ -171,8 +183,10 @@ def _scores(
             f"({len(absent):,} in all). Add a row for it, {_WORST}."
         )
     scores = means(cells, read[0][0], len(names) * count).reshape(len(names), count)
-    lacking = np.bincount(np.union1d(absent, cells[read[0][1]]) // count, minlength=len(names))
-    unscored = dict(zip(names, lacking.tolist(), strict=True))
+    unscored = {}
+    if filled or len(absent):
+        shares = missed(cells, read[0][1], len(names) * count).reshape(len(names), count)
+        unscored = {name: x for name, x in zip(names, shares, strict=True) if x.any()}
     by_name = {name: scores[names.index(name)] for name in sorted(names)}
     return by_name, filled + len(absent), unscored
 

@@ -117,7 +117,7 @@ def effect(
     folder, X, columns = glimpsed(scheduler, X, columns, named)
     outcome, treatment = columns["outcome"], columns["treatment"]
     propensity = columns.get("propensity", propensity)
-    offered = offered_columns(X, features, by, categorical, folder=folder)
+    offered = offered_columns(X, features, by, categorical, spelling, folder=folder)
     units = sampled(sampling, groups=groups)
     if not units.sampling.weighs_units_equally:
         raise InputError(

@@ -17,7 +17,7 @@ from shatterproof.core.verify import verify
 from shatterproof.data.labels import Label
 from shatterproof.data.ranges import UNIT, check_range
 from shatterproof.data.raw import text_of
-from shatterproof.data.spelling import check_spelling
+from shatterproof.data.spelling import check_spelling, exact_key
 from shatterproof.errors import InputError, quoted
 from shatterproof.jobs.monitor.evidence import is_floor
 from shatterproof.jobs.monitor.promise import Promise, digest_of, rule_of
@@ -106,8 +106,12 @@ def monitor(
             isinstance(rule, Cascade),
         )
         spelling = spelling or certificate.spelling
-        if rule is None and positive is None:
-            positive = getattr(certificate, "positive", None)
+        if rule is None and (own := getattr(certificate, "positive", None)) is not None:
+            if positive is not None and exact_key(positive) != exact_key(own):
+                raise InputError(
+                    f"this certificate's positive label is {quoted(own)}. Leave out `positive=`."
+                )
+            positive = own
     check_streamed(loss)
     if isinstance(limit, bool) or not isinstance(limit, Real):
         wrong = "" if limit is None else f", not {quoted(limit)}"

@@ -1,6 +1,7 @@
 """What a monitor needs of a certificate: one of its limits, and the rule that it is about."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -99,7 +100,8 @@ class Promise(NamedTuple):
 def _claimed(certificate: Claimed) -> dict[str, tuple[Loss, float]]:
     """Each limit of a certificate by the name of its rate, with the loss that it is a limit on."""
     own: Loss = getattr(certificate, "loss", None) or ERROR
-    limits = dict(getattr(certificate, "limits", None) or {})
+    listed = getattr(certificate, "limits", None)
+    limits = dict(listed) if isinstance(listed, Mapping) else {}
     for name, key in _KEYS.items():
         if getattr(certificate, key, None) is not None:
             limits[name] = getattr(certificate, key)

@@ -139,6 +139,10 @@ def _items(items: Any) -> tuple[int, Callable[[Ints], Any], str]:
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
         raise InputError("`items=` must be a list of the items. For so many ids, give a range.")
     rows = getattr(items, "iloc", items if isinstance(items, np.ndarray) else None)
+    if rows is None and hasattr(items, "columns"):
+        raise InputError(
+            "`items=` is a table that would be read by column. Give a list of its rows."
+        )
     listed: Any = list(items) if rows is None else items
     if isinstance(items, set | frozenset):
         # The order of a set of texts differs from one process to the next.

@@ -27,6 +27,8 @@ def check_request(
         raise InputError(
             f"the threshold given with `at=` must be a finite number, not {quoted(at)}."
         )
+    if not sampling.labels_every_row:
+        raise InputError("a threshold needs a true label on every row. Give just those rows.")
     given: dict[str, object] = {**request.targets, "prevalence": request.prevalence}
     for name, share in given.items():
         if share is not None:

@@ -128,7 +128,8 @@ class Triage(Claimed, Drawable):
     @property
     def known(self) -> Known:
         """The answers so far and the seed, as `known=` takes them."""
-        return Known.of(np.where(self.checked, ~self.wrong, np.nan), self.seed)
+        terms = tuple(getattr(self, name) for name in Terms._fields)
+        return Known.of(np.where(self.checked, ~self.wrong, np.nan), self.seed, terms)
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"action": self.action.tolist()}
@@ -201,6 +202,11 @@ def triage(
     terms = Terms.of(len(scores), max_error, delta, direction, seed, attempts)
     size = terms.n if batch_size is None else check_count("batch_size", batch_size, 1)
     answers = np.full(terms.n, np.nan) if known is None else verdicts(known, "known", terms.n)
+    if isinstance(known, Known) and known.terms not in (None, terms):
+        raise InputError(
+            "`known=` comes from a triage with another `max_error=`, `delta=`, `attempts=` or "
+            "`direction=`. Go on as it was started, since a new draw would spend delta again."
+        )
     draw = Draw.of(scores)
     try:
         while (result := progress(draw, terms, answers)).to_check:
@@ -213,7 +219,7 @@ def triage(
                         f"`check` said neither True nor False of row {rows[blank][0]}."
                     )
     except BaseException as error:
-        vars(error)["known"] = Known.of(answers, terms.seed)
+        vars(error)["known"] = Known.of(answers, terms.seed, tuple(terms))
         error.add_note(
             "The answers so far are in this exception's .known. Pass it as `known=` to go on. "
             f"If you keep them in another form, give `seed={terms.seed}` too."
