@@ -208,7 +208,8 @@ def tally(raw: RawColumn) -> tuple[Sequence[Any], list[int], NDArray[Any]]:
         if stored.dtype.kind == "i" and 0 <= low < high < len(stored):
             counts = np.bincount(stored)
             present = np.flatnonzero(counts)
-            return present.tolist(), counts[present].tolist(), (np.cumsum(counts > 0) - 1)[stored]
+            codes = stored if counts.all() else (np.cumsum(counts > 0) - 1)[stored]
+            return present.tolist(), counts[present].tolist(), codes
         distinct, codes = np.unique(stored, return_inverse=True)
         values = distinct.tolist()
     return values, np.bincount(codes).tolist(), codes

@@ -255,6 +255,9 @@ def _is_crossed(columns: Sequence[Column]) -> bool:
 
 
 def _equal_rows(columns: list[Column], outcomes: list[NDArray[Any]], n: int) -> str | None:
+    scores = [x.view(np.uint64) for x in outcomes[:1] if x.dtype == np.float64 and not columns]
+    if scores and not has_repeats(np.sort(scores[0])):
+        return None
     features = digests((column.values for column in columns), n)
     if columns and not has_repeats(np.sort(features)):
         return None

@@ -35,7 +35,7 @@ class Cuts(NamedTuple):
     def of(cls, scores: Floats, is_positive: Bools) -> Self:
         rising = np.sort(scores)
         firsts = np.flatnonzero(np.r_[True, rising[1:] != rising[:-1]])
-        distinct = rising[firsts]
+        distinct = rising if len(firsts) == len(rising) else rising[firsts]
         # Only the rarer class is sorted again. The other is what is left.
         few_positives = 2 * np.count_nonzero(is_positive) <= len(scores)
         places = np.searchsorted(distinct, np.sort(scores[is_positive == few_positives]))
