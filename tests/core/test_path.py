@@ -209,3 +209,31 @@ def test_a_threshold_takes_no_judge():
     values = np.random.default_rng(0).random(200)
     with pytest.raises(InputError, match="a true label on every row"):
         shatterproof.choose_threshold(values, values > 0.3, at=0.5, sampling=sampled(judge=values))
+
+
+@pytest.mark.parametrize("rate", ["accuracy", "balanced-accuracy", "auc", "a change"])
+def test_in_a_part_a_group_weighs_the_share_of_its_rows_that_lie_there(rate):
+    """Half of the groups have one row in the part, and get it right. The rest guess at all 20."""
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(2000), 20)
+    inside = (groups % 2 == 1) | (np.arange(40_000) % 20 == 0)
+    y, guess = rng.random((2, 40_000)) < 0.5
+    said, truth = np.where(groups % 2 == 1, guess, y), 11 / 21
+    options = {"groups": groups, "independent": True}
+    if rate == "a change":
+        scores = {"old": np.ones(40_000), "new": said == y}
+        lines = shatterproof.compare(scores, baseline="old", by=inside, **options).by
+        truth -= 1
+    else:
+        given = {"score": said * 1.0} if rate == "auc" else {"predictions": said}
+        options |= {"rate": rate, "by": "part", "conditions": 0}
+        lines = shatterproof.audit({"part": inside}, y, **given, **options).by
+    (line,) = (line for line in lines if line.value.lower() == "true")
+    assert truth - 0.1 < line.lower < truth < line.upper < truth + 0.1
+    assert line.estimate == pytest.approx(truth, abs=0.02)
+
+
+def test_a_ceiling_on_groups_says_how_a_share_is_counted():
+    rng = np.random.default_rng(0)
+    rows, wrong = {"x": rng.random(2000)}, rng.random(2000) < 0.1
+    result = shatterproof.audit(rows, loss=wrong, groups=np.arange(2000) // 2, conditions=1)
+    assert "rows (with every group counting equally)" in " ".join(str(result).split())

@@ -87,7 +87,8 @@ def test_a_linked_folder_is_read_once(cli, scored, tmp_path):
     (tmp_path / "parts" / "more").symlink_to(tmp_path / "elsewhere")
     assert cli(*audit, "--json").json["n"] == 600
     (tmp_path / "parts" / "again").symlink_to(tmp_path / "elsewhere")
-    assert "a second time" in cli(*audit).err
+    (tmp_path / "elsewhere" / "back").symlink_to(tmp_path)
+    assert cli(*audit, "--json").json["n"] == 600
 
 
 def test_a_filter_goes_by_value_labels_and_by_numbers(cli, scored, tmp_path):

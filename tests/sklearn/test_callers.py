@@ -107,12 +107,28 @@ class Choosing(Doubling):
         return self
 
 
+class Forwarding(StandardScaler):
+    def fit(self, X, y=None, sample_weight=None):
+        return super().fit(X, y, sample_weight)
+
+    def fit_transform(self, X, y=None):
+        return self.fit(X, y).transform(X)
+
+
+class Inheriting(Encoding):
+    def fit(self, X, y=None):
+        return super().fit(X, y)
+
+
 def test_a_step_of_ones_own_is_refused_only_if_it_uses_the_labels():
     rng = np.random.default_rng(0)
     X, y = rng.random((100, 2)), rng.integers(2, size=100)
     assert (
-        make_pipeline(Doubling(), CertifiedClassifier("stump")).fit(X, y)[-1].certificate_.n == 100
+        make_pipeline(Doubling(), Forwarding(), CertifiedClassifier("stump"))
+        .fit(X, y)[-1]
+        .certificate_.n
+        == 100
     )
-    for step in (Encoding(), Choosing(), make_union(Doubling(), Encoding())):
+    for step in (Encoding(), Choosing(), Inheriting(), make_union(Doubling(), Encoding())):
         with pytest.raises(InputError, match="was fitted on these rows' labels"):
             make_pipeline(step, CertifiedClassifier("stump")).fit(X, y)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from shatterproof.errors import InputError, quoted
@@ -13,12 +14,19 @@ _LOG_NAME = re.compile(r".*\.(eval|jsonl?)(\.(gz|bz2|xz))?")
 
 def files_in(folder: Path) -> list[Path]:
     """The files at any depth that are not hidden, from the folder. part.2 comes before part.10."""
-    found, seen = list[Path](), set[str]()
-    for place, inner, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(place)) in seen:
-            raise InputError(f"a link leads to {quoted(real)} a second time. Remove that link.")
+    found, top = list[Path](), folder.resolve()
+    seen = {top, *top.parents}
+
+    def is_new(place: Path) -> bool:
+        """A link is followed only to a folder that would otherwise be missed."""
+        real = place.resolve()
+        if real in seen or (place.is_symlink() and real.is_relative_to(top)):
+            return False
         seen.add(real)
-        inner[:] = [name for name in inner if name[0] != "."]
+        return True
+
+    for place, inner, names in os.walk(folder, followlinks=True):
+        inner[:] = [name for name in sorted(inner) if name[0] != "." and is_new(Path(place, name))]
         found += [Path(place, name) for name in names if name[0] != "."]
     return sorted((path.relative_to(folder) for path in found if path.is_file()), key=_naturally)
 
@@ -34,10 +42,17 @@ def may_be_log(path: Path) -> bool:
 
 
 def data_files(path: Path) -> list[Path]:
-    """A file itself, or the Parquet parts and possible logs of a folder. A pipe has none."""
+    """A file itself, or a folder's Parquet parts or else its possible logs. A pipe has none."""
     if not path.is_dir():
         return [path] if path.is_file() else []
-    return [x for name in files_in(path) if is_parquet(x := path / name) or may_be_log(x)]
+    names = files_in(path)
+    parts = [path / name for name in not_private(names) if is_parquet(path / name)]
+    return parts or [path / name for name in names if may_be_log(path / name)]
+
+
+def not_private(names: Iterable[Path]) -> list[Path]:
+    """Without the files that writers of Parquet keep for themselves, such as _SUCCESS."""
+    return [name for name in names if not any(part[0] == "_" for part in name.parts)]
 
 
 def _start(path: Path) -> bytes:

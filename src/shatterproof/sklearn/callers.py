@@ -5,7 +5,10 @@ scikit-learn has no call that asks, so this reads the arguments of its functions
 
 import dis
 import inspect
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from types import FunctionType
 from typing import Any
 
 from sklearn import get_config
@@ -14,6 +17,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 
 from shatterproof.errors import InputError
+
+_FITS = ("fit", "fit_transform", "fit_resample")
 
 
 def refuse_withheld_groups() -> None:
@@ -82,18 +87,27 @@ def _supervised(part: Any) -> Iterator[Any]:
 
 
 def _reads_labels(step: Any) -> bool:
-    """Whether a step from elsewhere uses what it is given beside X. Few have the tag for that."""
-    for name in ("fit", "fit_transform", "fit_resample"):
-        method = inspect.unwrap(getattr(type(step), name, len))
-        if not inspect.isfunction(method) or method.__module__.startswith("sklearn."):
-            continue
-        code, others = method.__code__, list(inspect.signature(method).parameters)[2:]
-        used = (x.argval for x in dis.get_instructions(code) if x.opcode in dis.haslocal)
-        # One instruction may load two names.
-        names = {name for each in used for name in ([each] if isinstance(each, str) else each)}
-        if names.union(code.co_cellvars).intersection(others):
-            return True
-    return False
+    """Whether a step from elsewhere uses the labels that it is given. Few have the tag for that."""
+    kinds = (kind for kind in type(step).__mro__ if not kind.__module__.startswith("sklearn."))
+    methods = (inspect.unwrap(vars(kind)[x]) for kind in kinds for x in _FITS if x in vars(kind))
+    return any(_uses_labels(method) for method in methods if inspect.isfunction(method))
+
+
+def _uses_labels(fit: FunctionType) -> bool:
+    """Whether it does more with its second argument than hand it to another `fit` of its own."""
+    code, given = fit.__code__, inspect.getfullargspec(fit)
+    label = given.args[2] if len(given.args) > 2 else given.varargs
+    lines = defaultdict[int | None, list[object]](list)
+    for step in dis.get_instructions(code):
+        if "LOAD" in step.opname and "CONST" not in step.opname and step.positions:
+            # One instruction may load two names.
+            names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+            lines[step.positions.lineno] += names
+    return any(
+        names.count(label) > sum(a in ("self", "super") and b in _FITS for a, b in pairwise(names))
+        for names in lines.values()
+        if label is not None
+    )
 
 
 def _callers(module: str) -> Iterator[tuple[str, Mapping[str, Any]]]:

@@ -284,3 +284,16 @@ def test_no_rule_is_sought_for_fewer_successes():
     grades = np.where(y, "success", "failure")
     with pytest.raises(InputError, match="which one to avoid"):
         effect(X, grades, mailed, propensity=0.5, cost=0, lower_is_better=True)
+
+
+def test_a_third_arm_that_took_more_of_some_rows_is_refused():
+    """The effect is -0.05, and +0.12 on the rows that are left in the two arms."""
+    rng = np.random.default_rng(0)
+    vip, luck = rng.random(4000) < 0.5, rng.random(4000)
+    share = np.where(vip, 0.1, 0.5)
+    arm = np.where(luck < share, "mail", np.where(luck < 2 * share, "none", "call"))
+    bought = rng.random(4000) < 0.5 + (arm == "mail") * np.where(vip, -0.3, 0.2)
+    asked = {"propensity": 0.5, "treated": "mail", "control": "none"}
+    with pytest.raises(InputError, match="between these two arms and the others"):
+        effect({"vip": vip}, bought, arm, **asked)
+    assert "the same chance of landing" in " ".join(effect(None, bought, arm, **asked).assumptions)

@@ -24,6 +24,11 @@ from shatterproof.registry import Registry
 
 INDEPENDENT = "independent rows from the population you will predict on"
 
+_IN_PARTS = (
+    "in a slice, or at a value of `by=`, the rate is that on a random row of a new group, given "
+    "that it lies there"
+)
+
 
 class Sampling(msgspec.Struct, frozen=True, tag_field="type", forbid_unknown_fields=True):
     """How the rows of a table came about. A subclass gives a `tag`; its fields are saved.
@@ -113,6 +118,15 @@ class Sampling(msgspec.Struct, frozen=True, tag_field="type", forbid_unknown_fie
         if unit is None:
             return design.draws.n if term.counted is None else int(np.count_nonzero(term.counted))
         return int(np.count_nonzero(np.bincount(unit[term.rows()])))
+
+    @property
+    def weighing(self) -> str:
+        """How rows count towards a share of the population, unless they are independent."""
+        return "with every group counting equally"
+
+    def in_parts(self, *, grouped: bool) -> tuple[str, ...]:
+        """What a rate means in a part of the table, where that needs saying."""
+        return (_IN_PARTS,) * grouped
 
     def assumption(self) -> str:
         """What the user vouches for."""

@@ -56,21 +56,27 @@ def _in_blocks(term: Term, draws: Draws) -> Units:
     """Deal the units of every stratum into blocks, so that all blocks have the same mean.
 
     A group takes the stratum of one row drawn from it, and brings all its rows of that stratum.
+    In a part of the table, it is left out unless that row lies there.
     """
     assert term.strata is not None
     rows = np.arange(draws.n)[term.rows()]
     present, codes = np.unique(term.strata[rows], return_inverse=True)
     strata, unit = np.full(draws.n, -1), np.arange(draws.n) if draws.unit is None else draws.unit
     strata[rows] = codes
-    drawn, role = draws.one_row_each(rows), np.full(draws.count, -1)
+    whole = rows if term.whole is None else np.flatnonzero(term.whole)
+    drawn, role = draws.one_row_each(whole), np.full(draws.count, -1)
+    drawn = drawn[strata[drawn] >= 0]
     role[unit[drawn]] = strata[drawn]
     sizes = np.bincount(strata[drawn], minlength=len(present))
     if len(present) < term.needed_strata or not sizes.min():
         return Units(low=term.span.low, high=term.span.high)
     count, kept = term.block_count(sizes), rows[strata[rows] == role[unit[rows]]]
 
-    def values(rows: Ints, blocks: Ints) -> Floats:
-        weights, cells = 1 / np.bincount(unit[rows])[unit[rows]], blocks * len(sizes) + strata[rows]
+    def values(rows: Ints, blocks: Ints, among: Ints) -> Floats:
+        weights, cells = (
+            1 / np.bincount(unit[among])[unit[rows]],
+            blocks * len(sizes) + strata[rows],
+        )
         shares = weights / np.bincount(cells, weights)[cells]
         return np.clip(term.in_blocks(rows, blocks, shares), 0, 1)
 
@@ -81,11 +87,11 @@ def _in_blocks(term: Term, draws: Draws) -> Units:
         dealt, block = order[role[order] >= 0], np.zeros(draws.count, np.int64)
         dealt = dealt[np.argsort(narrow[dealt], kind="stable")]
         block[dealt] = (np.arange(len(dealt)) - (np.cumsum(sizes) - sizes)[role[dealt]]) % count
-        return Units.of(whole_steps(values(kept, block[unit[kept]]) * STEPS), term.span)
+        return Units.of(whole_steps(values(kept, block[unit[kept]], kept) * STEPS), term.span)
 
     # Few different rows give a seed little to draw on, so there the worst of several deals counts.
     different = len(sizes) * max(2, len(np.unique(term.values[rows[:: 1 + len(rows) // 4096]])))
     first, *others = map(deal, draws.orders(_DEALS // different))
-    (whole,) = values(rows, np.zeros(len(rows), np.int64)).round(12).tolist()
-    seen = min(term.span.low + whole * (term.span.high - term.span.low), term.span.high)
+    (overall,) = values(rows, np.zeros(len(rows), np.int64), whole).round(12).tolist()
+    seen = min(term.span.low + overall * (term.span.high - term.span.low), term.span.high)
     return structs.replace(first, seen=seen, redealt=tuple(dict.fromkeys(others)))

@@ -20,10 +20,15 @@ class Strata(Layered, frozen=True, tag="strata"):
     role = "strata"
 
     def assumption(self) -> str:
+        spanning = ", in each of which a group weighs the share of its rows that lie there"
         return (
             f"within each stratum ({self.column}), {self.of.assumption()}; a rate is the "
-            "equal-weight mean over just these strata"
+            f"equal-weight mean over just these strata{spanning * (self.group is not None)}"
         )
+
+    def in_parts(self, *, grouped: bool) -> tuple[str, ...]:
+        shown = "a part of the table has the mean over only those strata in which it has rows here"
+        return (*super().in_parts(grouped=grouped), shown)
 
     def read(self, n: int, columns: Mapping[str, Any]) -> dict[str, Any]:
         return self.of.read(n, columns) | {self.role: unit_codes(columns[self.role], n, self.role)}

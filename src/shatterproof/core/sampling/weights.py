@@ -30,10 +30,14 @@ class Weights(Layered, frozen=True, tag="weights", kw_only=True):
         if self.group is not None:
             drawn = (
                 f"independent groups ({self.group}) from the population you will predict on, once "
-                f"they are weighted by {self.column}; a group weighs the mean of its rows' "
-                "weights, and not their sum"
+                f"they are weighted by {self.column}; a group weighs the mean weight of its rows "
+                "that count, and not their sum"
             )
         return f"{drawn}; no weight can ever be above {self.max_weight:.15g}"
+
+    @property
+    def weighing(self) -> str:
+        return "by weight"
 
     def read(self, n: int, columns: Mapping[str, Any]) -> dict[str, Any]:
         column = number_column(columns[self.role], self.role)

@@ -49,10 +49,6 @@ _SIDES: dict[Direction, tuple[Side, Side]] = {
 }
 _FAMILIES = WeakKeyDictionary[Study, dict[Any, tuple[Ints, Family]]]()
 _CHOSEN_FIRST = "the columns, how they are read and the options were fixed before looking"
-_IN_PARTS = (
-    "in a slice, or at a value of `by=`, the rate is that on a random row of a new group, given "
-    "that it lies there"
-)
 _ALL_VALUES = "the table shows every value that a column of `by=` can take"
 _OUT_OF_TIME = (
     "time ran out. Every limit holds, but slices may have been missed, and a limit on all of them "
@@ -103,7 +99,8 @@ class Survey(Studied, Drawable):
         """Which slices the ceiling and the floor cover."""
         size = "one condition" if self.conditions == 1 else f"up to {self.conditions} conditions"
         share = f"{self.min_share * 100:.10g}%"
-        return f"slice of {size} that holds {share} of all new {self.loss.counts}"
+        held = f"slice of {size} that holds {share} of all new {self.loss.counts}"
+        return held if self.sampling.independent_rows else f"{held} ({self.sampling.weighing})"
 
     @property
     def independent_parts(self) -> bool:
@@ -145,11 +142,11 @@ class Survey(Studied, Drawable):
         return reasons
 
     def vouched_for(self) -> tuple[str, ...]:
-        in_parts = bool(self.by_columns or self.conditions) and not self.apart
+        in_parts = bool(self.by_columns or self.conditions)
         listed = bool(self.by_columns) and not self.apart
         return (
             *super().vouched_for(),
-            *(_IN_PARTS,) * in_parts,
+            *self.sampling.in_parts(grouped=not self.apart) * in_parts,
             *(_ALL_VALUES,) * listed,
             _CHOSEN_FIRST,
         )

@@ -79,7 +79,7 @@ class Audit(Survey):
         def line(rows: Bools, **names: Any) -> Auc:
             assert term.strata is not None
             negatives, positives = np.bincount(term.strata[rows], minlength=2).tolist()
-            measure = study.design.measure([term], rows)
+            measure = study.design.measure([term.part(rows)])
             return Auc(measure=measure, positives=positives, negatives=negatives, **names)
 
         by = (

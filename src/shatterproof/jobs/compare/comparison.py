@@ -438,6 +438,7 @@ class Comparison(Studied, Drawable):
         if self.splits:
             columns = " and ".join(split.column for split in self.splits)
             said.append(f"the values of {columns} that matter are just those in this table")
+            said += self.sampling.in_parts(grouped=self.sampling.noun != "rows")
         if self.look is not None:
             said.append("every look has its own number, and a size that the scores did not set")
         return (*said, *caveats)

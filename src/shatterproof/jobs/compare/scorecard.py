@@ -120,9 +120,10 @@ class Scorecard(Study):
     def changes(self, name: str, less: str) -> list[tuple[Measure, ...]]:
         """For each of the `splits`, the evidence about a difference in each of its parts."""
         terms = Change(self.loss).between(self.terms_of[name], self.terms_of[less])
+        mapping = self.loss.mapping
         return [
             tuple(
-                self.design.about(part).measure(terms, part, self.loss.mapping)
+                self.design.about(part).measure([x.part(part) for x in terms], None, mapping)
                 for part in (places == place for place in range(len(split.values)))
             )
             for split, places in self.splits

@@ -1,6 +1,6 @@
 """Who was treated and with what chance, and the signs that this was not left to chance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from shatterproof.errors import InputError, check_length, quoted
 from shatterproof.runtime.budget import progress
 
 REFUSAL_LEVEL = 1e-5
-"""The chance that each of the two checks refuses a sound experiment."""
+"""The chance that each of the checks refuses a sound experiment."""
 _PARTS, _MOST_LEVELS = 8, 40
 
 
@@ -98,18 +98,31 @@ class Arms(NamedTuple):
         parts += [] if arms else _parts(Column("", "number", chances))
         for part in parts:
             self.check_count(*counts(part), REFUSAL_LEVEL / len(parts))
-        for place, column in enumerate(table.columns, 1):
-            progress(f"comparing the arms: column {place:,} of {len(table.columns):,}")
-            parts = list(_parts(column.ranked().take(rows)))
-            level = REFUSAL_LEVEL / len(parts) / len(table.columns)
-            if any(_is_odd(*counts(part), level, arms) for part in parts):
-                raise InputError(
-                    f"column {quoted(column.name)} provably differs between the arms, so it was "
-                    "measured after the treatment, or the chance of treatment depends on it. Leave "
-                    f"it out with `.drop(columns={column.name!r})` in the first case, and give "
-                    "`propensity=` each row's own chance in the second. But if it names clusters "
-                    "that were assigned whole, give it as `groups=`."
-                )
+        if name := _odd_column(table, rows, counts, arms):
+            raise InputError(
+                f"column {quoted(name)} provably differs between the arms, so it was measured "
+                "after the treatment, or the chance of treatment depends on it. Leave it out with "
+                f"`.drop(columns={name!r})` in the first case, and give `propensity=` each row's "
+                "own chance in the second. But if it names clusters that were assigned whole, "
+                "give it as `groups=`."
+            )
+        if not self.rows.all():
+            self._check_others(table, draws.one_row_each(np.arange(draws.n)))
+
+    def _check_others(self, table: Features, rows: Ints) -> None:
+        """Refuse further arms that took more of some rows, since the two then stand for fewer."""
+        kept = self.rows[rows]
+
+        def counts(part: Bools) -> tuple[int, int, float]:
+            return int(np.count_nonzero(kept & part)), int(np.count_nonzero(part)), 0.0
+
+        if name := _odd_column(table, rows, counts, (len(rows), int(kept.sum()))):
+            raise InputError(
+                f"column {quoted(name)} provably differs between these two arms and the others, "
+                "so the two are no sample of all rows. Keep a part of the table in which every "
+                "row had the same chance of landing in them. If the column was measured after the "
+                f"treatment, leave it out with `.drop(columns={name!r})`."
+            )
 
     def check_count(self, count: int, size: int, chance: float, level: float) -> None:
         """Refuse a `count` of treated units that their mean `chance` cannot explain."""
@@ -121,6 +134,22 @@ class Arms(NamedTuple):
                 "is broken: look for rows that were lost or assigned by hand. If clusters were "
                 "assigned whole, name them with `groups=`."
             )
+
+
+def _odd_column(
+    table: Features,
+    rows: Ints,
+    counts: Callable[[Bools], tuple[int, int, float]],
+    arms: tuple[int, int] | None,
+) -> str | None:
+    """The first column with a part of these rows whose `counts` are too rare, as for `_is_odd`."""
+    for place, column in enumerate(table.columns, 1):
+        progress(f"comparing the arms: column {place:,} of {len(table.columns):,}")
+        parts = list(_parts(column.ranked().take(rows)))
+        level = REFUSAL_LEVEL / len(parts) / len(table.columns)
+        if any(_is_odd(*counts(part), level, arms) for part in parts):
+            return column.name
+    return None
 
 
 def _is_odd(

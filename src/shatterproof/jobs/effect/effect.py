@@ -156,6 +156,7 @@ def effect(
         **facts,
         treated=arms.treated,
         control=arms.control,
+        other_arms=not arms.rows.all(),
         propensity=arms.chance if isinstance(arms.chance, float) else None,
         cost=None if cost is None else float(cost),
         lower_is_better=bool(lower_is_better),

@@ -36,6 +36,7 @@ _CHANCES = (
 )
 _BEFORE = "the columns were measured before the treatment, and no row was dropped after it"
 _NO_SPILL = "an outcome does not depend on how the other {} were treated"
+_OTHER_ARMS = "all {} had the same chance of landing in one of these two arms, and not another"
 
 
 @register_kind
@@ -46,13 +47,17 @@ class Effect(Survey):
     It is bounded `overall`, in the groups `by`, and in the `slices` whose effect provably differs
     from the rest's. In every slice of at most `conditions` conditions that holds `min_share` of the
     population, it is from `floor` to `ceiling`. Given a `cost`, treating by `rule` gains at least
-    `gain_over_none` and `gain_over_all` on an average row, after that cost. All limits hold
-    together, except with probability `delta`. `optimal` is False if time ran out.
+    `gain_over_none` and `gain_over_all` on an average row, or group if there are any, after that
+    cost. All limits hold together, except with probability `delta`.
+    `optimal` is False if time ran out.
     """
 
     kind = "effect"
     counted: ClassVar[tuple[str, ...]] = ("fitted", "adjusted", "gains")
-    premises = ("treated", "control", "propensity", "cost", "lower_is_better", "class", "paired")
+    premises = (
+        *("treated", "control", "other_arms", "propensity"),
+        *("cost", "lower_is_better", "class", "paired"),
+    )
 
     # Effects are noisy, and the best of a hundred needless conditions reaches about this.
     alike = 3.0
@@ -61,6 +66,8 @@ class Effect(Survey):
     control: LabelValue
     propensity: float | None
     """None where each row has its own."""
+    other_arms: bool = False
+    """Whether some rows are in neither arm, and were left out."""
     paired: bool = True
     """Whether the arms were set against each other in pairs, as one chance allows in one place."""
     fitted: bool = False
@@ -102,7 +109,14 @@ class Effect(Survey):
 
     def vouched_for(self) -> tuple[str, ...]:
         noun, design = self.sampling.noun, _CHANCES if self.propensity is None else _ONE_CHANCE
-        return (design.format(noun), _BEFORE, _NO_SPILL.format(noun), *super().vouched_for())
+        others = (_OTHER_ARMS.format(noun),) * self.other_arms
+        return (
+            design.format(noun),
+            *others,
+            _BEFORE,
+            _NO_SPILL.format(noun),
+            *super().vouched_for(),
+        )
 
     def suits_its_range(self) -> bool:
         # A range follows from the centre, which only the table gives.

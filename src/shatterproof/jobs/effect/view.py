@@ -95,6 +95,7 @@ def _gain_lines(result: Effect) -> list[tuple[str, str]]:
             better = f"treating {'all' if region == INSIDE else 'none'} is the better of the two"
             verdict += f"; {better if is_proved else 'nor is either of those proven the better'}"
     aim = f"counting a {'lower' if result.lower_is_better else 'higher'} outcome as better"
+    proved += " on an average group, large and small alike" * (not result.apart)
     lines = [("Gain", f"at least {proved}, after a cost of {result.cost:.10g} and {aim}")]
     if result.hypothesis_class and result.optimal:
         lines.append(

@@ -15,7 +15,7 @@ from shatterproof.data.raw import Notation, RawColumn, storable
 from shatterproof.errors import InputError, quoted
 from shatterproof.readers.tables.columnar import BATCH_ROWS, from_chunks, special_types, undamaged
 from shatterproof.readers.tables.stored import Stored
-from shatterproof.runtime.folders import PARQUET_SUFFIXES, files_in, is_parquet
+from shatterproof.runtime.folders import PARQUET_SUFFIXES, files_in, is_parquet, not_private
 
 _VERSIONED = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 _PADDED_KEY = re.compile(r"([^/=]+)=0\d+/")
@@ -83,7 +83,7 @@ def list_folder(folder: Path, notation: Notation) -> tuple[FolderLayout, list[da
             "this is a Delta, Hudi or Iceberg table, whose files include rows that were deleted. "
             "Export its current rows to Parquet."
         )
-    names = [path for path in files_in(folder) if not any(x[0] == "_" for x in path.parts)]
+    names = not_private(files_in(folder))
     others = {name: None for name in names if not is_parquet(folder / name)}
     if len(others) == len(names):
         raise IsADirectoryError(0, "it is a folder with no Parquet files, and no evaluation logs")

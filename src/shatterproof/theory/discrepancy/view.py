@@ -37,6 +37,7 @@ def _summarize(result: Discrepancy) -> Summary:
     if result.inside_against is None:
         other, alike = "the uniform law", "uniform random points stay"
         held += f" in {percent(result.share_against)} of the volume"
+        name += " within the bounds" * (name == "ball")
     else:
         other, alike = "the second sample", "two samples of one population stay"
         held += (
