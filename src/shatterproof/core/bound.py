@@ -60,6 +60,10 @@ class Bound(Generic[Counts]):
         """For a bound that covers many claims at once: a key that all of those claims share."""
         return None
 
+    def in_words(self, claim: Claim) -> str | None:
+        """What a claim says, where its quantity and limit would not tell a reader."""
+        return None
+
     def claim(
         self, quantity: str, setting: Setting, evidence: Counts, delta: float, is_share: bool = True
     ) -> Claim:

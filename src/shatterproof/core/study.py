@@ -238,7 +238,7 @@ class Studied(Claimed):
 
     def vouched_for(self) -> tuple[str, ...]:
         """What the user vouches for about the rows and the rate."""
-        return self.sampling.assumption(), *self.loss.caveats(self.sampling.noun != "rows")
+        return self.sampling.assumption(), *self.sampling.caveats(self.loss)
 
     def columns(self) -> Columns:
         return Columns(self.kinds, self.roles, self.reading.notation())

@@ -30,7 +30,10 @@ def figure_text(claim: Claim) -> str:
 
 def claims_text(claims: Iterable[Claim], delta: float) -> str:
     """One line for each claim, and the confidence with which they all hold."""
-    lines = [f"{one_line(claim.quantity)} is {figure_text(claim)}" for claim in claims]
+    lines = [
+        BOUNDS[claim.bound].in_words(claim) or f"{one_line(claim.quantity)} is {figure_text(claim)}"
+        for claim in claims
+    ]
     if len(lines) < 2:
         return f"{lines[0]}, with {confidence(delta)} confidence" if lines else "nothing is claimed"
     return ";\n".join([*lines, f"these hold together with {confidence(delta)} confidence"])

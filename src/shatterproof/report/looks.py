@@ -6,12 +6,15 @@ from shatterproof.report.summary import confidence, percent
 from shatterproof.theorems.sequential.looks import Look, look_share
 
 
-def look_line(delta: float, look: int | None) -> list[tuple[str, str]]:
-    """The line that says what this look spent, if looks are numbered."""
+def look_line(delta: float, look: int | None, attempts: int = 1) -> list[tuple[str, str]]:
+    """The lines that say how delta is shared, if there are several attempts or numbered looks."""
+    shared = f"this confidence is for all {attempts:,} attempts together"
+    lines = [("Attempts", shared)] * (attempts > 1)
     if look is None:
-        return []
+        return lines
     spent, whole = percent(look_share(delta, look)), percent(delta)
-    return [("Look", f"number {look:,}, spending {spent} of the {whole} that all looks share")]
+    lines.append(("Look", f"number {look:,}, spending {spent} of the {whole} that all looks share"))
+    return lines
 
 
 def more_rows(

@@ -124,7 +124,7 @@ def test_a_gate_or_a_name_keeps_a_column_of_times():
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"by": "site"}, "random row of a new group, given that it lies there"),
+        ({"by": "site"}, "a group weighs the share of its rows for that rate"),
         ({"rate": "f1"}, "is not the mean of theirs"),
         ({"rate": "balanced-accuracy"}, "just the classes that occur"),
         ({"rate": "auc", "score": RNG.random(300)}, "against a random row of another"),

@@ -106,6 +106,13 @@ def test_a_baseline_shows_where_a_better_model_got_worse(tmp_path):
     assert recounted(result, tmp_path, predictions=NEW, baseline=OLD)
 
 
+@pytest.mark.parametrize(("rate", "judged"), [("selection", True), ("error", False)])
+def test_the_four_fifths_rule_is_not_for_errors(rate, judged):
+    result = audit(X, Y, NEW, rate=rate, by="region", reference="north", conditions=0)
+    assert "ratio" in str(result)
+    assert ("below 0.8?" in str(result)) == judged
+
+
 def test_a_selection_ratio_is_proved_below_four_fifths(cli, tmp_path):
     hired = np.r_[np.arange(300) < 90, np.arange(300) < 180] * 1
     rows = pd.DataFrame({"region": ["north"] * 300 + ["south"] * 300, "hired": hired})

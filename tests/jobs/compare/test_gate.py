@@ -279,3 +279,19 @@ def test_grades_in_words_are_refused_where_lower_is_better():
     attacks = {"weak": ["success"] * 9 + ["failure"], "safe": ["failure"] * 9 + ["success"]}
     with pytest.raises(InputError, match="does not say which one to avoid"):
         compare(attacks, lower_is_better=True)
+
+
+def test_a_mapped_rate_over_strata_says_that_it_is_no_mean_of_theirs():
+    table, y, part = paired(40, 30, 130), np.arange(200) % 3 > 0, np.arange(200) % 2
+    said = {
+        rate: " ".join(compare(table, y=y, rate=rate, strata=part).assumptions)
+        for rate in ("f1", "recall")
+    }
+    assert "is not the mean of theirs" in said["f1"]
+    assert "is not the mean of theirs" not in said["recall"]
+
+
+def test_attempts_and_contenders_are_told_in_words():
+    table = paired(40, 30, 130)
+    assert "all 10 attempts" in str(gate(table, attempts=10))
+    assert "is among the contenders" in str(shatterproof.verify(compare(table)))

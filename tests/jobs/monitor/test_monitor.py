@@ -164,6 +164,22 @@ def test_a_rate_counts_only_its_own_rows():
     assert watch.limit == pytest.approx(1 - certificate.recall_lower)
 
 
+def test_a_floor_is_not_taken_for_a_ceiling_on_misses():
+    X, y = loans(2000, 0, 0.05)
+    certificate = shatterproof.choose_threshold(X["income"], y, at=39, direction="lower")
+    with pytest.raises(InputError, match=r"For that floor, give 0\.2\."):
+        monitor(X, y, certificate=certificate, rate="recall", limit=0.8)
+    assert monitor(X, y, certificate=certificate, rate="recall", limit=0.2).limit == 0.2
+    lax = monitor(X, y, certificate=certificate, rate="fnr", limit=0.8)
+    assert monitor(X, y, certificate=certificate, rate="recall", limit=0.8, resume=lax).rows == 4000
+
+
+def test_verify_says_what_a_quiet_monitor_claims_and_needs():
+    watch = monitor([0] * 95 + [1] * 5, limit=0.1)
+    assert "no alarm has been raised" in str(shatterproof.verify(watch))
+    assert "Give them all" in shatterproof.verify(watch, [0] * 50).problems[0]
+
+
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [

@@ -25,8 +25,8 @@ from shatterproof.registry import Registry
 INDEPENDENT = "independent rows from the population you will predict on"
 
 _IN_PARTS = (
-    "in a slice, or at a value of `by=`, the rate is that on a random row of a new group, given "
-    "that it lies there"
+    "in a slice, or at a value of `by=`, a group weighs the share of its rows for that rate that "
+    "lie there"
 )
 
 
@@ -127,6 +127,10 @@ class Sampling(msgspec.Struct, frozen=True, tag_field="type", forbid_unknown_fie
     def in_parts(self, *, grouped: bool) -> tuple[str, ...]:
         """What a rate means in a part of the table, where that needs saying."""
         return (_IN_PARTS,) * grouped
+
+    def caveats(self, loss: Loss) -> tuple[str, ...]:
+        """What the reader of a limit must know about this rate on such units."""
+        return loss.caveats(self.noun != "rows")
 
     def assumption(self) -> str:
         """What the user vouches for."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from shatterproof.core.losses.base import Loss
 from shatterproof.core.losses.terms import Term
 from shatterproof.core.sampling.base import Design, Layered, register_sampling, unit_codes
 from shatterproof.core.sampling.pooling import pooled
@@ -20,11 +21,17 @@ class Strata(Layered, frozen=True, tag="strata"):
     role = "strata"
 
     def assumption(self) -> str:
-        spanning = ", in each of which a group weighs the share of its rows that lie there"
+        spanning = ", and in each a group weighs the share of its rows for that rate that lie there"
         return (
             f"within each stratum ({self.column}), {self.of.assumption()}; a rate is the "
             f"equal-weight mean over just these strata{spanning * (self.group is not None)}"
         )
+
+    def caveats(self, loss: Loss) -> tuple[str, ...]:
+        mapped = (
+            f"but the {loss.noun} is worked out from such a mean, and is not the mean of theirs"
+        )
+        return (mapped,) * (loss.mapping is not None) + super().caveats(loss)
 
     def in_parts(self, *, grouped: bool) -> tuple[str, ...]:
         shown = "a part of the table has the mean over only those strata in which it has rows here"

@@ -57,6 +57,7 @@ def _summarize(result: Audit) -> Summary:
         effective = min(units.effective_n for units in overall.evidence.terms)
         counted += f", weighted by {one_line(result.roles['weights'])}"
         counted += f"; an effective size of about {effective:,.0f}"
+    counted += ", and the judge" * (result.judge is not None)
     of = f" in the {_noun(result, False)}, new less old" * _is_change(result)
     lines = [
         (heading, f"{figure(result, overall.estimate)}{of} ({counted})"),
@@ -82,7 +83,7 @@ def _summarize(result: Audit) -> Summary:
     lines += [("Confidence", f"all of these limits hold together with {sure} confidence")]
     return Summary(
         claim=f"{claim}, with {sure} confidence.",
-        lines=lines + look_line(result.delta, result.look),
+        lines=lines + look_line(result.delta, result.look, result.attempts),
         grids=[grid for grid in _grids(result) if grid.rows],
         assumptions=result.assumptions,
         source=sources(result.claims),
@@ -250,12 +251,17 @@ def _gap_grids(result: Audit, column: str) -> list[Grid]:
             title += f": {_MOST_GAPS} of {len(proved)}; `to_dict()` has all"
         return [Grid(title, ["higher", "lower", *header], rows)]
     if gaps and gaps[0].ratio_lower is not None:
-        header += ["ratio", _new(result), "below 0.8?"]
+        # The four-fifths rule is about who is favoured, and a low rate of errors is no harm.
+        header += ["ratio", _new(result)] + ["below 0.8?"] * (result.loss.better != "lower")
     return [
         Grid(
             f"By {column}, against {value_text(base)}",
             [column, *header],
-            [[value_text(x.value), *cells(x), *_ratio_cells(x)] for x in gaps if x.against == base],
+            [
+                [value_text(x.value), *[*cells(x), *_ratio_cells(x)][: len(header)]]
+                for x in gaps
+                if x.against == base
+            ],
         )
         for base in dict.fromkeys([result.references[column], *(x.against for x in gaps)])
     ]

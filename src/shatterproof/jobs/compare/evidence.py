@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from flint import arb
 
 from shatterproof.core.bound import Bound, Counts, Setting, register_bound
-from shatterproof.core.claims import Evidence
+from shatterproof.core.claims import Claim, Evidence
 from shatterproof.core.measures import MeanAtLeast
 from shatterproof.core.units import Measure
 from shatterproof.errors import MOST_ROWS, InputError, check_count
@@ -102,6 +102,9 @@ class Contenders(_OfCandidates[Duels]):
     name = "field-contenders"
     evidence_type = Duels
 
+    def in_words(self, claim: Claim) -> str:
+        return "the best candidate is among the contenders"
+
     def limit(self, setting: Setting, evidence: Duels, delta: float) -> float:
         for lead in evidence.leads:
             lead.check(setting.n)
@@ -124,6 +127,9 @@ class InOrder(_OfSeveral):
 
     name = "field-order"
     source = "Paired tests by Gaffke's limit, with Holm's steps. Proof in docs/proofs/compare.md."
+
+    def in_words(self, claim: Claim) -> str:
+        return "the ranks put no pair in a wrong order"
 
     def limit(self, setting: Setting, evidence: Several, delta: float) -> float:
         for lead in evidence.measures:

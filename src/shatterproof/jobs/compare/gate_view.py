@@ -40,7 +40,7 @@ def gate_summary(result: Comparison) -> Summary:
         lines.append(("To decide", _needed(result)))
     lines += [
         ("Guarantee", _guarantee(result)),
-        *look_line(result.delta, result.look),
+        *look_line(result.delta, result.look, result.attempts),
         ("Columns", columns_line(result)),
     ]
     grids = [_candidates(result, changes)] * (len(changes) > 1)

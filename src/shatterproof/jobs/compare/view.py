@@ -45,7 +45,7 @@ def _summarize(result: Comparison) -> Summary:
         (f"New {unit}", promised + paid),
         *([("Contenders", _contenders(result))] if count > 1 else []),
         *judge_lines(result, result.winner),
-        *look_line(result.delta, result.look),
+        *look_line(result.delta, result.look, result.attempts),
     ]
     if result.ranked and count > 1:
         every = count * (count - 1) // 2

@@ -44,7 +44,7 @@ def _summarize(result: Effect) -> Summary:
     return Summary(
         claim=f"The effect {_subject(result)} on {new} is from {limits(result, overall)}{beats}, "
         f"with {sure} confidence.",
-        lines=lines + look_line(result.delta, result.look),
+        lines=lines + look_line(result.delta, result.look, result.attempts),
         grids=[grid for grid in _grids(result) if grid.rows],
         assumptions=result.assumptions,
         source=sources(result.claims),

@@ -6,7 +6,7 @@ import numpy as np
 from flint import arb
 
 from shatterproof.core.bound import Bound, Counts, Setting, register_bound
-from shatterproof.core.claims import Evidence, Side
+from shatterproof.core.claims import Claim, Evidence, Side
 from shatterproof.core.losses.base import Loss
 from shatterproof.core.sampling.stream import why_not_streamed
 from shatterproof.core.spread import Spread
@@ -94,6 +94,10 @@ class _Alarm(_OfAStream[Stakes]):
         if alarm.is_raised(capital, seen, delta):
             return evidence.limit
         return evidence.low if self.side == "lower" else evidence.high
+
+    def in_words(self, claim: Claim) -> str | None:
+        assert isinstance(claim.evidence, Stakes)
+        return None if claim.limit == claim.evidence.limit else "no alarm has been raised"
 
 
 @register_bound

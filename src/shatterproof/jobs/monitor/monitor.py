@@ -95,6 +95,8 @@ def monitor(
         if rule is not None and positive is not None:
             raise InputError("a certified rule has its own positive label. Leave out `positive=`.")
         loss, sampling = promise.loss, sampling or promise.sampling
+        if isinstance(limit, Real) and resume is None:
+            promise.check_own(float(limit), rate)
         own_limit = limit is None and sampling == promise.sampling
         limit = _limit_of(promise) if limit is None else limit
         source = Source(

@@ -96,6 +96,17 @@ class Promise(NamedTuple):
             sampling = sampling.on_every_row()
         return cls(name, loss, limit, sampling)
 
+    def check_own(self, limit: float, asked: str | Loss | None) -> None:
+        """Refuse a limit on one minus a rate that is nearer to the certified rate itself."""
+        if self.rate not in ("recall", "precision") or self.limit is None:
+            return
+        named = asked is not None and rate_named(asked) == self.loss
+        if not named and abs(limit - (1 - self.limit)) < abs(limit - self.limit):
+            raise InputError(
+                f"with a certificate, `limit=` is a ceiling on one minus the {self.rate}, and "
+                f"{limit:.15g} looks like a floor on it. For that floor, give {1 - limit:.12g}."
+            )
+
 
 def _claimed(certificate: Claimed) -> dict[str, tuple[Loss, float]]:
     """Each limit of a certificate by the name of its rate, with the loss that it is a limit on."""

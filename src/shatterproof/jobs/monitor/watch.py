@@ -268,6 +268,8 @@ class Monitor(Claimed, Drawable):
         groups = given.pop("groups", None)
         again = self.started().fed(given, groups, judge=False)
         differing = [key for key in self.counted if getattr(again, key) != getattr(self, key)]
+        if again.rows < self.rows:
+            return [f"it counted {self.rows:,} rows, not {again.rows:,}. Give them all, in order."]
         return [f"the whole stream gives another {', '.join(differing)}."] if differing else []
 
     def _evidence(self) -> tuple[Stakes, Spread]:
@@ -353,7 +355,7 @@ class Monitor(Claimed, Drawable):
             f"{self.sampling.noun} come once each, in an order that their losses did not set",
             "the rate, limit and range were fixed in advance, and the model never saw this data",
             units,
-            *self.loss.caveats(self.sampling.noun != "rows"),
+            *self.sampling.caveats(self.loss),
         )
         return tuple(filter(None, said))
 
