@@ -66,12 +66,13 @@ class Drawable(Result):
         return figure
 
 
-def warns(job: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+def warns(job: Callable[Arguments, Answer], *, blas: bool = True) -> Callable[Arguments, Answer]:
     """Raise a job's warnings through Python's `warnings`, unless another job has called it.
 
-    A job that takes `jobs=` starts its own threads, so BLAS is held to one while it runs.
+    A job that takes `jobs=` starts its own threads, so BLAS is held to one while it runs. That
+    loads SciPy, which a job with no use for BLAS is spared.
     """
-    threaded = "jobs" in inspect.signature(job).parameters
+    threaded = blas and "jobs" in inspect.signature(job).parameters
 
     @wraps(job)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Answer:
@@ -82,6 +83,10 @@ def warns(job: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
         return result
 
     return run
+
+
+def warns_without_blas(job: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:
+    return warns(job, blas=False)
 
 
 def _one_blas_thread() -> AbstractContextManager[None]:

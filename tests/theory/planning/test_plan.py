@@ -164,7 +164,9 @@ def test_a_plan_survives_pickling():
 def test_planning_loads_no_heavy_library():
     script = (
         "import sys, shatterproof as s\n"
-        "repr(s.plan('halfspace', dim=3, epsilon=0.1)), s.plan('interval', epsilon=0.4)\n"
+        "repr(s.plan('halfspace', dim=3, epsilon=0.1))\n"
+        "assert 'scipy' not in sys.modules\n"
+        "s.plan('interval', epsilon=0.4)\n"
         "s.plan('auto', error_rate=0.1, target=0.2), repr(s.catalogue())\n"
         "print(*{'numba', 'sklearn', 'scipy.stats', 'matplotlib'} & set(sys.modules))"
     )

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtrc, gammainccinv, gammaincinv, gammaln
 
 from shatterproof.arrays import Floats, Ints
 from shatterproof.data.columns import Column
@@ -104,6 +103,8 @@ def as_if_drawn(counts: Ints) -> bool:
 
     They would be Poisson counts without the zeros. Their mean fixes that law, and so their spread.
     """
+    from scipy.special import gammaln
+
     mean = rate = float(counts.mean())
     if mean == 1:
         return False
@@ -121,6 +122,8 @@ def as_if_drawn(counts: Ints) -> bool:
 
 def _common_factor(counts: Ints) -> int | None:
     """A number that divides nearly all the counts."""
+    from scipy.special import bdtrc
+
     sizes, often = np.unique(counts, return_counts=True)
     factors = {int(sizes[often.argmax()]), int(np.gcd.reduce(sizes)), 2, 3} - {1}
     for k in sorted(factors, reverse=True):
@@ -138,6 +141,8 @@ def _spike(counts: Ints) -> int | None:
     By Cauchy-Schwarz, the expected numbers of rows with each count have
     f(k)^2 <= f(k - 1) f(k + 1) (k + 1) / k.
     """
+    from scipy.special import gammainccinv, gammaincinv
+
     often = np.bincount(np.minimum(counts, 1001), minlength=1003)
     k = np.flatnonzero(often[2:1000]) + 2
     least = gammaincinv(often[k], CHANCE**0.5)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtrc, chdtr
 
 from shatterproof.arrays import Ints
 from shatterproof.core.rows.copies import CHANCE, as_if_drawn, digests, run_lengths
@@ -64,6 +63,8 @@ def shared_within(
 
 
 def _shared(key: Column, others: Sequence[Column], outcomes: Sequence[NDArray[Any]]) -> str | None:
+    from scipy.special import chdtr
+
     meant = meaning(key.name)
     named = meant in ("unit", "identifier")
     hinted = meant is None and is_label(key) and (hints_at_units(key) or _in_blocks(key))
@@ -202,6 +203,8 @@ def _likeness(cells: NDArray[Any], chance: float) -> float:
 
     Were the key idle, swapping a' with b would change nothing, which gives a sign test.
     """
+    from scipy.special import bdtrc
+
     _, codes, counts = np.unique(cells, return_inverse=True, return_counts=True)
     if len(counts) < 2:
         return 0.0

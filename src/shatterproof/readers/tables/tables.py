@@ -32,7 +32,7 @@ from shatterproof.runtime.budget import progress, reading_counts
 Answer = TypeVar("Answer")
 
 _LOG = logging.getLogger(__name__)
-_MOST_CELLS_HELD = 2**25
+_MOST_CELLS_HELD, _MOST_ROWS_HELD = 2**25, 2**22
 _SHORT, _CELLS_AT_ONCE = 2**11, 2**16
 
 
@@ -113,7 +113,8 @@ class Table:
 
     def _typed(self, kinds: Mapping[str, Kind | None], *, optional: bool) -> Features:
         """Each column is typed whole and alone. Those of a large table then go to disk."""
-        columns, large = list[Column](), self.n * len(kinds) > _MOST_CELLS_HELD
+        columns = list[Column]()
+        large = self.n > _MOST_ROWS_HELD or self.n * len(kinds) > _MOST_CELLS_HELD
         left, step = iter(kinds), 1 if self.n > _SHORT else _CELLS_AT_ONCE // self.n
         with reading_counts():
             while names := list(islice(left, step)):
@@ -124,6 +125,7 @@ class Table:
                     typed(raw, kinds[raw.name], optional=optional) for raw in raws
                 )
                 columns += map(Column.on_disk, some) if large else some
+                del raws, some  # Or they would be in memory beside the next ones.
         found = {column.name: column.kind for column in columns}
 
         def remote(work: Callable[[Features], Any], names: Iterable[str]) -> list[Any] | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from numbers import Real
 
 from shatterproof.classes.base import HypothesisClass
-from shatterproof.core.result import warns
+from shatterproof.core.result import warns_without_blas
 from shatterproof.errors import InputError, check_choice, check_count, check_seed, quoted
 from shatterproof.jobs.certify.advice import rows_needed
 from shatterproof.jobs.certify.in_class import InClass
@@ -42,7 +42,7 @@ _INFINITE = "the VC dimension is infinite, so no n suffices"
 _RESOLUTION = 0.01
 
 
-@warns
+@warns_without_blas
 def plan(
     hypothesis_class: Named | None = None,
     *,
