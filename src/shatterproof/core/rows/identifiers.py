@@ -15,7 +15,7 @@ from shatterproof.data.columns import Column, Features
 Meaning = Literal["unit", "identifier", "category", "measurement"]
 
 GLANCE = 2000
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _FEW = 20, 64
 _MOST_TIES = 16
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NUMBERED = re.compile(r"(.*?)(\d{1,18})(\D*)")
@@ -131,6 +131,9 @@ def _are_times(values: NDArray[Any], column: Column) -> bool:
 
 
 def _counts(column: Column, outcomes: Sequence[NDArray[Any]], *, alone: bool) -> bool:
+    if column.kind == "number" and not is_label(column) and steps_of(column.values) is None:
+        # Most columns end here, and are spared a pass over all their rows.
+        return not alone and _is_ordering_count(column, outcomes)
     meant, values = meaning(column.name), _filled(column.values)
     if len(values) < _FEWEST_ROWS:
         return False
@@ -147,7 +150,7 @@ def _counts(column: Column, outcomes: Sequence[NDArray[Any]], *, alone: bool) ->
         return days >= _FEWEST_ROWS or any(_separates(values, y) for y in outcomes)
     if is_label(column) and not measured:
         return _runs_on(values, steps)
-    return _orders(column, outcomes) and _is_scaled_count(values)
+    return _is_ordering_count(column, outcomes)
 
 
 def may_count(column: Column, outcomes: Sequence[NDArray[Any]]) -> bool:
@@ -179,6 +182,10 @@ def _is_measured(column: Column) -> bool:
 
 def _orders(column: Column, outcomes: Sequence[NDArray[Any]]) -> bool:
     return column.kind == "number" and any(_separates(column.values, y) for y in outcomes)
+
+
+def _is_ordering_count(column: Column, outcomes: Sequence[NDArray[Any]]) -> bool:
+    return _orders(column, outcomes) and _is_scaled_count(column.values)
 
 
 def _is_scaled_count(values: NDArray[Any]) -> bool:
@@ -245,8 +252,10 @@ def _runs_on(values: NDArray[Any], steps: NDArray[Any] | None, rows: int = 0) ->
 
 def _separates(values: NDArray[Any], outcome: NDArray[Any]) -> bool:
     """Whether, in order of these values, the rows of each outcome stand together."""
+    if _interleaves(values, outcome):
+        return False
     for step in (1 + len(values) // GLANCE, 1):
-        order = np.argsort(values[::step], kind="stable")[: len(_filled(values[::step]))]
+        order = np.argsort(values[::step])[: len(_filled(values[::step]))]
         cells, y = values[::step][order], outcome[::step][order]
         # Rounding can put two outcomes on the value at their border.
         mixed = cells[1:][(cells[1:] == cells[:-1]) & (y[1:] != y[:-1])]
@@ -258,6 +267,15 @@ def _separates(values: NDArray[Any], outcome: NDArray[Any]) -> bool:
         if runs > len(y) / 2 or runs != len(np.unique(y)):
             return False
     return bool(runs > 1)
+
+
+def _interleaves(values: NDArray[Any], outcome: NDArray[Any]) -> bool:
+    """Whether a few rows already mix their outcomes too much for `_separates`."""
+    step = 1 + len(values) // _FEW
+    cells = dict(zip(values[::step].tolist(), outcome[::step].tolist(), strict=True))
+    y = [cells[value] for value in sorted(x for x in cells if x == x)]
+    # It sets aside fewer values than there are outcomes, and each can add two changes.
+    return sum(map(operator.ne, y, y[1:])) >= 3 * len(set(outcome[::step].tolist())) + 1
 
 
 def _filled(values: NDArray[Any]) -> NDArray[Any]:
