@@ -147,6 +147,7 @@ def verified(path, kind, with_table):
 @pytest.mark.parametrize(
     "kind", [*MAKERS, *(pytest.param(kind, marks=pytest.mark.slow) for kind in COSTLY)]
 )
+@pytest.mark.thorough
 def test_any_one_edit_fails_or_is_listed_as_trusted(kind, with_table, tmp_path):
     path, with_table = tmp_path / "forged.json", with_table and kind != "model"
     saved = saved_form(kind, path)

@@ -86,7 +86,15 @@ def test_the_readme_links_every_guide():
     assert [guide for guide in guides if f"]({guide})" not in PAGES[0].read_text()] == []
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "```" in page.read_text()], ids=by_name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=() if page == PAGES[0] else pytest.mark.thorough)
+        for page in PAGES
+        if "```" in page.read_text()
+    ],
+    ids=by_name,
+)
 def test_the_examples_on_a_page(page, cli, tmp_path):
     # The README and the guides make every file that they read, since their reader starts with none.
     if page.parent.name != "guide" and page.name != "README.md":
@@ -118,6 +126,7 @@ def test_the_examples_in_docstrings(path, tmp_path):
     assert not outcome.failed
 
 
+@pytest.mark.thorough
 def test_the_example_in_each_help_text(cli, tmp_path):
     write_example_files(tmp_path)
     build()

@@ -42,6 +42,7 @@ def answers(cli, path, *options):
 
 
 @pytest.mark.parametrize("name", ["parts", "whole.csv"])
+@pytest.mark.thorough
 def test_batches_change_nothing(cli, folder, as_if_large, monkeypatch, name):
     in_memory = answers(cli, folder.parent / name)
     as_if_large(900)

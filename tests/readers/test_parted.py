@@ -18,6 +18,8 @@ from shatterproof.errors import InputError
 from shatterproof.readers.tables import parted, tables
 from shatterproof.theorems.risk import binomial, gaffke
 
+pytestmark = pytest.mark.thorough
+
 ROWS, SLOW = 4000, pytest.mark.slow
 AWAY = ("--scheduler", "away")
 
@@ -110,7 +112,6 @@ def test_an_audit_in_parts_is_the_local_one(cli, folder, away, monkeypatch, opti
 
 
 @pytest.mark.parametrize("chance", [pytest.param("0.5", marks=SLOW), "chance"])
-@pytest.mark.thorough
 def test_an_effect_in_parts(cli, folder, away, monkeypatch, chance):
     options = "--outcome bought --treatment arm --treated mail --control none --cost 0.3 --by kind"
     options = (*options.split(), "--propensity", chance)
@@ -171,7 +172,6 @@ def test_a_counter_has_no_say_in_the_pilot_of_a_rule(tmp_path, away):
 
 
 @pytest.mark.parametrize("scale", [37, 1 / 20_000])
-@pytest.mark.thorough
 def test_a_shuffled_row_number_is_found_though_a_glimpse_misses_it(tmp_path, away, scale):
     rng, n = np.random.default_rng(0), 20_000
     row = rng.permutation(n)
@@ -187,7 +187,6 @@ def test_a_shuffled_row_number_is_found_though_a_glimpse_misses_it(tmp_path, awa
 
 @pytest.mark.parametrize("disguise", ["z-score", "min-max", "hundredths", "halves"])
 @pytest.mark.parametrize("shuffled", [False, True])
-@pytest.mark.thorough
 def test_a_blurred_row_number_is_found_in_parts(tmp_path, away, disguise, shuffled):
     rng, n = np.random.default_rng(0), 20_000
     row = rng.permutation(n) if shuffled else np.arange(n)

@@ -61,6 +61,7 @@ def test_moving_from_threads_to_processes_changes_nothing(monkeypatch):
     assert list(values) == list(Runner(Budget(jobs=1), 0).answers(uniform, Schedule(60), ""))
 
 
+@pytest.mark.thorough
 def test_a_cluster_gives_the_same_answer(cluster):
     assert results(scheduler=cluster.scheduler_address) == results(jobs=1)
 
@@ -81,6 +82,7 @@ def test_losing_a_worker_midway_changes_nothing(cluster, tmp_path):
     assert answers == list(Runner(Budget(), 5).answers(uniform, Schedule(80), "trials"))
 
 
+@pytest.mark.thorough
 def test_bad_input_comes_back_from_a_worker(cluster):
     with pytest.raises(InputError, match="has no search"):
         shatterproof.simulate(
@@ -88,6 +90,7 @@ def test_bad_input_comes_back_from_a_worker(cluster):
         )
 
 
+@pytest.mark.thorough
 def test_a_worker_that_lacks_the_package_is_reported(cluster):
     class Foreign:
         def __reduce__(self):

@@ -62,6 +62,7 @@ def test_a_search_that_stops_just_before_the_deadline_ends_its_budget(name, monk
     assert not budget.interrupted
 
 
+@pytest.mark.thorough
 def test_local_search_finds_a_disc_where_tight_clusters_stall_the_passes(monkeypatch):
     monkeypatch.setattr(surfaces, "QUOTA", 0)
     random = np.random.default_rng(3)

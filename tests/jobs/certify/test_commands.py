@@ -191,6 +191,7 @@ def test_a_missed_target_estimates_the_rows_needed(certify):
     assert "More rows alone" in certify("--class", "stump", "--target", "0.01").out
 
 
+@pytest.mark.thorough
 def test_a_useless_certificate_says_so(certify):
     assert "not useful yet" in certify("--features", "customer", "--class", "stump").out
     assert "not useful" not in certify("--class", "stump").out

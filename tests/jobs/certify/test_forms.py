@@ -180,6 +180,7 @@ def test_a_tree_has_no_scores():
 
 
 @pytest.mark.parametrize("name", ["x", pytest.param("code", marks=pytest.mark.slow)])
+@pytest.mark.thorough
 def test_three_thousand_codes_are_all_used(name):
     codes = np.repeat(np.arange(3000), 30)
     labels = np.random.default_rng(0).integers(0, 2, 3000)[codes]

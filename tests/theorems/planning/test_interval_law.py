@@ -73,6 +73,7 @@ def test_the_limit_lies_well_above_the_share_seen_on_fresh_trials():
     assert seen + 0.005 < limit < seen + 0.025
 
 
+@pytest.mark.thorough
 def test_a_seed_fixes_the_plan_on_any_number_of_cores():
     first, second = (plan("interval", epsilon=0.2, seed=3, jobs=jobs) for jobs in (1, 2))
     assert first == second

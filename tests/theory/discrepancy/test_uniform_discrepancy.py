@@ -162,6 +162,7 @@ def test_degenerate_discs(points, expected):
     check_disc(result, np.array(points))
 
 
+@pytest.mark.thorough
 def test_discs_are_exact_at_a_thousand_points():
     points = np.random.default_rng(4).random((1000, 2))
     result = shatterproof.discrepancy(points, "ball")

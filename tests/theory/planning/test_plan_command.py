@@ -46,6 +46,7 @@ def test_no_plan_has_status_1(cli, options):
 @pytest.mark.parametrize(
     "options", [("--epsilon", 0.3), ("--n", 2), ("--error-rate", 0.1, "--target", 0.2)]
 )
+@pytest.mark.thorough
 def test_picture_and_page(cli, tmp_path, options):
     picture, page = tmp_path / "plan.svg", tmp_path / "plan.html"
     cli("plan", "--class", "stump", *options, "--plot", picture, "--report", page)

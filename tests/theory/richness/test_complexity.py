@@ -48,6 +48,7 @@ def test_simulation_agrees_with_enumeration_at_fourteen_rows(name, monkeypatch):
     assert simulated.rademacher == pytest.approx(exact.rademacher, abs=0.015)
 
 
+@pytest.mark.thorough
 def test_the_interval_covers_a_known_average():
     truth, misses = threshold_average(40), 0
     for seed in range(100):
