@@ -35,6 +35,7 @@ def each_string():
                     yield f"{path.name}:{node.lineno}", node.value
 
 
+@pytest.mark.thorough
 def test_no_message_of_the_library_names_a_flag():
     named = re.compile(r"(?<![\w-])--[a-zX]")
     places = {place for place, text in library_strings() if named.search(text)}

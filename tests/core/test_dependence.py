@@ -203,6 +203,7 @@ def test_a_long_list_of_codes_passes_by_its_name_or_by_the_users_word():
 
 
 @pytest.mark.parametrize("tables", [250, pytest.param(6000, marks=pytest.mark.slow)])
+@pytest.mark.thorough
 def test_independent_tables_of_any_shape_pass(tables):
     refused = [seed for seed in range(tables) if refusal(honest(np.random.default_rng(seed)))]
     assert len(refused) <= tables // 2000

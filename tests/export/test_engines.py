@@ -226,6 +226,7 @@ def test_codes_stored_as_numbers(database):
         agree(database, regions, "category", x=cells)
 
 
+@pytest.mark.thorough
 def test_dates_and_times(database):
     marks = [datetime(2024, 3, 1), datetime(2024, 3, 1, 9, 30, 59, 999700), datetime(1931, 5, 6)]
     marks.append(datetime(2200, 1, 1, 0, 0, 0, 123456))

@@ -37,6 +37,7 @@ def assert_exports_agree(rule, rows):
     assert [namespace["predict"](row) for row in rows.to_dict("records")] == expected
 
 
+@pytest.mark.thorough
 def test_trees_on_every_kind_of_column():
     rng = np.random.default_rng(0)
     seen = set()

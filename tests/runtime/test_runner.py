@@ -50,6 +50,7 @@ def test_the_seed_alone_fixes_the_answer():
     assert results(seed=1)[0]["rademacher"] != results()[0]["rademacher"]
 
 
+@pytest.mark.thorough
 def test_moving_from_threads_to_processes_changes_nothing(monkeypatch):
     def where(number, rng, budget):
         return rng.random(), os.getpid()

@@ -8,6 +8,7 @@ SMALL = ("haberman", "wdbc", "transfusion", "banknote", "clmfires_2004")
 
 
 @pytest.mark.parametrize("small", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.thorough
 def test_least_errors(cli, reference_data, small):
     tables = reference_data / "tables"
     rows = [

@@ -34,6 +34,7 @@ def made(case):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.thorough
 def test_a_saved_band_is_small_prints_alike_and_verifies(case, tmp_path):
     (values, options), result, path = CASES[case], made(case), tmp_path / "band.json"
     save(result, path)

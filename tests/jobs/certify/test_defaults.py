@@ -101,6 +101,7 @@ def test_a_stray_word_leaves_the_same_rules_on_a_flag_at_an_eighth_of_the_weight
 
 
 @pytest.mark.parametrize("name", ["auto", "stump", "interval", "halfspace"])
+@pytest.mark.thorough
 def test_a_row_number_in_a_sorted_table_is_left_out(name):
     """The labels are coins, so every limit under a half is false."""
     rng, false = np.random.default_rng(2), 0

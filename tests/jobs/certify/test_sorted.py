@@ -37,6 +37,7 @@ def test_the_error_of_auto(n):
 
 @pytest.mark.parametrize("n", [30, pytest.param(200, marks=slow)])
 @pytest.mark.parametrize("name", ["auto", "stump"])
+@pytest.mark.thorough
 def test_costs_weights_numbers_and_groups(name, n):
     asked = {"hypothesis_class": name}
     assert worst_chance(n, asked | {"miss_cost": 3}, miss_cost=3) <= DELTA

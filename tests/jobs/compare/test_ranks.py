@@ -58,6 +58,7 @@ def test_ranks_are_saved_verified_and_drawn(count, asked, tmp_path):
     assert result.plot().axes[1].get_xlabel() == "true rank"
 
 
+@pytest.mark.thorough
 def test_a_public_leaderboard(reference_data):
     table = pd.read_csv(reference_data / "models" / "mbppplus.csv.gz")
     assert compare(table, ranks=True).separated >= 860

@@ -88,6 +88,7 @@ def test_one_column_of_numbers_gets_the_exact_p_value(name, sizes):
     assert result.p_value == pytest.approx(stats.ks_2samp(first, second, method="exact").pvalue)
 
 
+@pytest.mark.thorough
 def test_a_column_that_has_not_moved_is_seldom_listed():
     listed = 0
     for seed in range(40):

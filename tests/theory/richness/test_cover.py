@@ -65,6 +65,7 @@ def test_a_distance_of_exactly_epsilon_is_within_it():
     assert cover(["000", "100"], 0.5, weights=[1, 1e-30, 3]).packing == 1
 
 
+@pytest.mark.thorough
 def test_sup_norm_grows_with_the_points_and_l2_does_not():
     thresholds = np.tri(201, 200, -1)
     assert cover(thresholds, 0.5, norm="sup").covering == 201

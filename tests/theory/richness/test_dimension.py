@@ -115,6 +115,7 @@ def test_graphs():
 
 
 @pytest.mark.parametrize("patience", [0, 10**9])
+@pytest.mark.thorough
 def test_search_agrees_with_enumeration(patience, monkeypatch):
     monkeypatch.setattr(dimension, "_PATIENCE", patience)
     monkeypatch.setattr(dimension, "_BATCHES", 2)
