@@ -44,6 +44,7 @@ def export(cli, folder, header, cells, dialect, *more):
     ],
 )
 @pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+@pytest.mark.thorough
 def test_sql_equals_predict(cli, tmp_path, cells, more, dialect):
     assert export(cli, tmp_path, "x", cells, dialect, *more).status == 0
     expected = cli("predict", tmp_path / "r.json", tmp_path / "t.csv", "--json").json["prediction"]

@@ -37,6 +37,7 @@ def outcome(table, content):
 
 
 @pytest.mark.parametrize("row", [*REGULAR, *IRREGULAR, *EITHER, '1,"a" ,1', '-0,5" disk,1'])
+@pytest.mark.thorough
 def test_large_and_small_files_agree(table, as_if_large, row):
     content = f"{TOP}{row}\n5,t1,0\n\n"
     small = outcome(table, content)

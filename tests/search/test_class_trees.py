@@ -33,6 +33,7 @@ def search(features, labels, weights, depth, budget=None):
 
 @pytest.mark.parametrize("mixed", [False, True])
 @pytest.mark.parametrize(("depth", "cases"), [(1, 150), (2, 150), (3, 60)])
+@pytest.mark.thorough
 def test_tied_rows_match_enumeration(depth, cases, mixed):
     rng = np.random.default_rng([depth, mixed])
     for _ in range(cases):

@@ -41,6 +41,7 @@ def agree(name, points, weightings):
 
 @pytest.mark.parametrize("name", CLASSES)
 @pytest.mark.parametrize("spoiler", SPOILERS)
+@pytest.mark.thorough
 def test_small_grids(name, spoiler):
     random = np.random.default_rng([CLASSES.index(name), list(SPOILERS).index(spoiler)])
     for dim, n in (1, 9), (2, 12), (3, 7):
@@ -51,6 +52,7 @@ def test_small_grids(name, spoiler):
 
 @pytest.mark.parametrize("name", ["halfspace", "ball"])
 @pytest.mark.parametrize("spoiler", ["tenths", "tenths rounded by floats", "nearly degenerate"])
+@pytest.mark.thorough
 def test_knots_are_untied_without_the_help_of_enumeration(name, spoiler, monkeypatch):
     """Small problems normally end by visiting every vertex, which would hide a wrong wall."""
     monkeypatch.setattr(cells, "_vertex_work", lambda n, size: 10**15 if n > 4 * size else 10**5)

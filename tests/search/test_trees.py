@@ -26,6 +26,7 @@ def check(name, features, weights, expected, budget=None):
 
 @pytest.mark.parametrize("mixed", [False, True])
 @pytest.mark.parametrize(("depth", "cases"), [(1, 400), (2, 300), (3, 150), (4, 15)])
+@pytest.mark.thorough
 def test_trees_match_enumeration(depth, cases, mixed):
     rng = np.random.default_rng([depth, mixed])
     for _ in range(cases):

@@ -71,6 +71,7 @@ def test_the_best_item_of_a_checklist_by_enumeration():
 
 @pytest.mark.parametrize("name", [*FORMS, "auto"])
 @pytest.mark.parametrize("options", [{}, {"recall": 0.9}, {"time_limit": 0}])
+@pytest.mark.thorough
 def test_a_direction_is_kept_over_the_whole_range_and_verified(name, options, tmp_path):
     monotone = {"age": "down", "debt": "up"}
     result = shatterproof.certify(X, Y, name, monotone=monotone, **options)

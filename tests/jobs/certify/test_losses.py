@@ -80,6 +80,7 @@ def test_a_goal_out_of_reach_gives_no_rule_and_says_what_is_in_reach(name, run, 
         ("--label easy --group g --recall 0.7", 0.4),
     ],
 )
+@pytest.mark.thorough
 def test_each_question_is_answered_saved_and_verified(line, most, run):
     found = run(line).json
     assert found["n"] == 900

@@ -119,6 +119,7 @@ def test_larger_n_are_claimed_only_where_proven():
 @pytest.mark.parametrize("goal", ["uniform", "excess", "realizable"])
 @pytest.mark.parametrize("name", ["threshold", "interval", "vc:0", "vc:1000000", "relu:9,9"])
 @pytest.mark.parametrize(("epsilon", "delta"), [(1e-4, 1e-12), (1e-6, 1e-30), (0.99, 0.99)])
+@pytest.mark.thorough
 def test_the_corners_of_the_range_answer(name, goal, epsilon, delta):
     found = plan(name, epsilon=epsilon, delta=delta, goal=goal, compare=True, explain=True)
     assert all(answer.n >= found.n > (found.fails_at or 0) for answer in found.compared)

@@ -33,6 +33,7 @@ def check_obstacle(result, points, made):
 
 @pytest.mark.parametrize("seeds", [[0], pytest.param(range(1, 13), marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", NAMES.split())
+@pytest.mark.thorough
 def test_traces_agree_with_the_searches_on_points_full_of_ties(name, seeds):
     for seed in seeds:
         rng = np.random.default_rng(seed)
