@@ -282,3 +282,12 @@ def test_copies_of_a_coarse_sample_are_no_worked_example(times):
     mixed = tiled.sample(frac=1, random_state=0)
     for rows in (tiled, tiled.sort_index(), mixed, mixed.sort_values("topic", kind="stable")):
         assert f"sets of {times} copies" in refusal(rows)
+
+
+def test_a_scaled_row_number_is_found_among_rare_labels_and_a_few_shared_values():
+    row, y = np.arange(1890.0), np.repeat(np.arange(7), [940, 940, 2, 2, 2, 2, 2])
+    for i in (150, 300, 450, 600):
+        row[i], y[i] = row[i + 1], 1
+    noise = np.random.default_rng(0).normal(size=len(row))
+    table = as_features(np.column_stack([(row - row.mean()) / row.std(), noise]))
+    assert counters(table, [y]) == ("x0",)

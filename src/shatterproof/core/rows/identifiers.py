@@ -15,7 +15,7 @@ from shatterproof.data.columns import Column, Features
 Meaning = Literal["unit", "identifier", "category", "measurement"]
 
 GLANCE = 2000
-_FEWEST_ROWS, _FEW = 20, 64
+_FEWEST_ROWS = 20
 _MOST_TIES = 16
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NUMBERED = re.compile(r"(.*?)(\d{1,18})(\D*)")
@@ -252,8 +252,6 @@ def _runs_on(values: NDArray[Any], steps: NDArray[Any] | None, rows: int = 0) ->
 
 def _separates(values: NDArray[Any], outcome: NDArray[Any]) -> bool:
     """Whether, in order of these values, the rows of each outcome stand together."""
-    if _interleaves(values, outcome):
-        return False
     for step in (1 + len(values) // GLANCE, 1):
         order = np.argsort(values[::step])[: len(_filled(values[::step]))]
         cells, y = values[::step][order], outcome[::step][order]
@@ -267,15 +265,6 @@ def _separates(values: NDArray[Any], outcome: NDArray[Any]) -> bool:
         if runs > len(y) / 2 or runs != len(np.unique(y)):
             return False
     return bool(runs > 1)
-
-
-def _interleaves(values: NDArray[Any], outcome: NDArray[Any]) -> bool:
-    """Whether a few rows already mix their outcomes too much for `_separates`."""
-    step = 1 + len(values) // _FEW
-    cells = dict(zip(values[::step].tolist(), outcome[::step].tolist(), strict=True))
-    y = [cells[value] for value in sorted(x for x in cells if x == x)]
-    # It sets aside fewer values than there are outcomes, and each can add two changes.
-    return sum(map(operator.ne, y, y[1:])) >= 3 * len(set(outcome[::step].tolist())) + 1
 
 
 def _filled(values: NDArray[Any]) -> NDArray[Any]:
